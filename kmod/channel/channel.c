@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <net/sock.h>
+
+#include "channel/receiver.h"
+#include "channel/upcall.h"
+#include "peer/schedule.h"
+#include "peer/table.h"
+
+#define IDLE_LIFETIME	SRD_SECONDS(30)
+#define ERROR_CHECK	SRD_MS(250)
+
+void srd_channel_put(struct srd_channel *channel)
+{
+	if (!refcount_dec_and_test(&channel->references))
+		return;
+	srd_peer_put(channel->peer);
+	sock_put(channel->sk);
+	kfree_rcu(channel, rcu);
+}
+
+void srd_channel_set_timer(struct srd_channel *channel, u64 due)
+{
+	u64 now = channel->peer->now;
+
+	channel->timer_at = due;
+	mod_timer(&channel->timer, jiffies + nsecs_to_jiffies(due - min(now, due)) + 1);
+}
+
+/* Has nothing to send. Returns false if the socket still needs it. */
+static bool retire(struct srd_channel *channel)
+{
+	struct srd_peer *peer = channel->peer;
+
+	if (!srd_sock_remove_channel(channel))
+		return false;
+	channel->retired = true;
+	timer_delete(&channel->timer);
+	srd_receivers_detach(channel);
+	srd_sender_close_flow(channel);
+	list_del(&channel->peer_node);
+	peer->flows.channel_count--;
+	srd_gauge_return(peer->sn, SRD_STAT_channels);
+	srd_channel_put(channel);
+	return true;
+}
+
+/* The last message has finished. This may free @channel. */
+void srd_channel_drained(struct srd_channel *channel)
+{
+	channel->active_at = channel->peer->now;
+	if (channel->orphan)
+		retire(channel);
+}
+
+static void check(struct srd_channel *channel)
+{
+	struct srd_peer *peer = channel->peer;
+	u64 due;
+
+	channel->timer_at = SRD_NEVER;
+	due = srd_sender_check(channel);
+	if (channel->retired)
+		return;
+	due = min(due, srd_receivers_check(channel));
+
+	if (srd_sndbuf_age_error(channel))
+		due = min(due, peer->now + ERROR_CHECK);
+	else if (!channel->sender.unfinished && list_empty(&channel->receivers) &&
+		 peer->now - channel->active_at >= IDLE_LIFETIME && retire(channel))
+		return;
+	srd_channel_check_by(channel, min(due, peer->now + IDLE_LIFETIME));
+}
+
+static void channel_timer_fired(struct timer_list *timer)
+{
+	struct srd_channel *channel = container_of(timer, struct srd_channel, timer);
+	struct srd_peer *peer = channel->peer;
+
+	srd_peer_lock(peer);
+	if (!channel->retired) {
+		check(channel);
+		srd_schedule_push(peer);
+	}
+	srd_peer_unlock(peer);
+}
+
+static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16 local_port,
+				  const struct srd_endpoint *remote)
+{
+	struct srd_channel *channel = kzalloc(sizeof(*channel), GFP_ATOMIC | __GFP_NOWARN);
+	struct srd_departure departure;
+
+	if (!channel) {
+		srd_count(peer->sn, no_memory);
+		return ERR_PTR(-ENOMEM);
+	}
+	channel->sk = sk;
+	channel->peer = peer;
+	channel->remote = *remote;
+	channel->local_port = local_port;
+	channel->active_at = peer->now;
+	refcount_set(&channel->references, 1);
+	timer_setup(&channel->timer, channel_timer_fired, 0);
+	INIT_LIST_HEAD(&channel->receivers);
+	srd_sender_init(channel);
+	if (!srd_sock_add_channel(channel)) {
+		kfree(channel);
+		return ERR_PTR(-ECONNREFUSED);
+	}
+
+	list_add_tail(&channel->peer_node, &peer->flows.channels);
+	peer->flows.channel_count++;
+	srd_channel_set_timer(channel, peer->now + IDLE_LIFETIME);
+	/* The first message is cut before it is sent, so it needs the MTU now. */
+	srd_peer_aim(peer, 0, sk, &departure);
+	return channel;
+}
+
+/* Finds or makes a channel. It is lent for as long as the peer's lock is held. */
+struct srd_channel *srd_channel_open(struct srd_peer *peer, struct sock *sk, __be16 local_port,
+				     __be16 remote_port)
+{
+	struct srd_endpoint remote = { .address = peer->hosts.remote, .port = remote_port };
+	struct srd_channel *channel;
+	struct srd_net *sn = peer->sn;
+
+	if (srd_address_link_local(&remote.address))
+		remote.scope = peer->hosts.scope;
+	channel = srd_sock_find_channel(sk, peer, &remote);
+	if (channel)
+		return channel->orphan ? ERR_PTR(-ECONNREFUSED) : channel;
+
+	if (!srd_gauge_take(sn, SRD_STAT_channels, srd_setting(sn, MAX_CHANNELS))) {
+		srd_count(sn, limit_channels);
+		return ERR_PTR(-ENOBUFS);
+	}
+	channel = create(peer, sk, local_port, &remote);
+	if (IS_ERR(channel))
+		srd_gauge_return(sn, SRD_STAT_channels);
+	return channel;
+}
+
+/* Returns a reference, or an error. */
+struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts *hosts,
+					__be16 local_port, __be16 remote_port)
+{
+	struct srd_peer *peer = srd_peers_lock_or_add(srd_net(sock_net(sk)), hosts);
+	struct srd_channel *channel;
+
+	if (IS_ERR(peer))
+		return ERR_CAST(peer);
+	channel = srd_channel_open(peer, sk, local_port, remote_port);
+	if (!IS_ERR(channel))
+		srd_channel_hold(channel);
+	srd_peer_unlock(peer);
+	return channel;
+}
+
+/* Takes over @message, and with it the caller's reference to @channel. */
+void srd_channel_send(struct srd_channel *channel, struct srd_message *message)
+{
+	struct srd_peer *peer = channel->peer;
+
+	message->channel = channel;
+	srd_peer_lock(peer);
+	srd_sender_enqueue(channel, message);
+	srd_schedule_push(peer);
+	srd_peer_unlock(peer);
+}
+
+void srd_channel_cancel(struct srd_channel *channel)
+{
+	srd_peer_lock(channel->peer);
+	srd_sender_fail(channel, ECANCELED);
+	srd_peer_unlock(channel->peer);
+}
+
+/* Tells the senders that were turned away that there is @room. */
+void srd_channel_invite(struct srd_channel *channel, u32 room)
+{
+	srd_peer_lock(channel->peer);
+	srd_receivers_resume(channel, room);
+	srd_peer_unlock(channel->peer);
+}
+
+/* The socket has closed. The channel stays until what it has accepted is finished. */
+void srd_channel_orphan(struct srd_channel *channel)
+{
+	srd_peer_lock(channel->peer);
+	channel->orphan = true;
+	if (!channel->retired) {
+		srd_receivers_detach(channel);
+		if (!channel->sender.unfinished)
+			retire(channel);
+	}
+	srd_peer_unlock(channel->peer);
+}
+
+/* No socket is open, so every channel is an orphan with messages, and goes with them. */
+void srd_channels_abort(struct srd_peer *peer)
+{
+	struct srd_channel *channel, *next;
+
+	list_for_each_entry_safe(channel, next, &peer->flows.channels, peer_node)
+		srd_sender_fail(channel, ESHUTDOWN);
+	WARN_ON_ONCE(!list_empty(&peer->flows.channels));
+}

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A pair of sockets, seen from the local one. */
+#ifndef SRD_CHANNEL_CHANNEL_H
+#define SRD_CHANNEL_CHANNEL_H
+
+#include <linux/timer.h>
+
+#include "channel/sender.h"
+#include "peer/peer.h"
+
+/* The socket layer's part of a channel. Under the socket's lock. */
+struct srd_account {
+	struct rb_node node;		/* among the socket's channels */
+	u64 preference;			/* the highest among those to one destination is used */
+	u32 route_generation;		/* when its local address was last found right */
+	struct srd_route_key route_key;
+	bool routed;			/* those two are valid */
+	bool answering;			/* the local address was the other end's choice */
+
+	int error;			/* for the next send */
+	unsigned long error_expiry;
+	u64 charged;			/* of the send buffer */
+	u32 refused_charge;
+	struct list_head refused_node;
+
+	u32 needed;			/* of the receive buffer */
+	bool promised;
+	unsigned long promise_expiry;
+	struct list_head waiting_node;
+};
+
+/*
+ * Its peer owns it until it is @retired. Messages and calls in progress hold
+ * further references. It holds its socket and its peer, and is freed through
+ * RCU, which covers a timer that is already running.
+ */
+struct srd_channel {
+	/* Constant */
+	struct sock *sk;
+	struct srd_peer *peer;
+	struct srd_endpoint remote;
+	__be16 local_port;
+
+	refcount_t references;
+	struct rcu_head rcu;
+
+	/* Under the peer's lock */
+	struct list_head peer_node;
+	bool orphan;			/* the socket has closed */
+	bool retired;
+	u64 active_at;
+	struct timer_list timer;
+	u64 timer_at;
+	struct srd_sender sender;
+	struct list_head receivers;
+
+	struct srd_account account;
+};
+
+struct srd_channel *srd_channel_open(struct srd_peer *peer, struct sock *sk, __be16 local_port,
+				     __be16 remote_port);
+struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts *hosts,
+					__be16 local_port, __be16 remote_port);
+void srd_channel_put(struct srd_channel *channel);
+void srd_channel_set_timer(struct srd_channel *channel, u64 due);
+void srd_channel_drained(struct srd_channel *channel);
+
+/* These take the peer's lock. The caller holds a reference. */
+void srd_channel_send(struct srd_channel *channel, struct srd_message *message);
+void srd_channel_cancel(struct srd_channel *channel);
+void srd_channel_invite(struct srd_channel *channel, u32 room);
+void srd_channel_orphan(struct srd_channel *channel);
+
+static inline void srd_channel_hold(struct srd_channel *channel)
+{
+	refcount_inc(&channel->references);
+}
+
+/* The timer only ever moves earlier, so that the data path rarely touches it. */
+static inline void srd_channel_check_by(struct srd_channel *channel, u64 due)
+{
+	if (due < channel->timer_at)
+		srd_channel_set_timer(channel, due);
+}
+
+#endif /* SRD_CHANNEL_CHANNEL_H */

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A message on its way in, kept in the packets that brought it. */
+#ifndef SRD_CHANNEL_INBOUND_H
+#define SRD_CHANNEL_INBOUND_H
+
+#include <linux/rbtree.h>
+#include <linux/uio.h>
+
+#include "core/ranges.h"
+#include "wire/packet.h"
+
+/*
+ * Its receiver owns it, under the peer's lock, until it is whole. Then it is
+ * constant, and its socket owns it; a reader that peeks holds a reference too.
+ */
+struct srd_inbound {
+	struct list_head node;		/* among the partial messages, or in the socket's queue */
+	refcount_t references;
+	struct srd_channel *channel;	/* once queued; holds a reference */
+	struct rb_root fragments;	/* skbs, by offset; they may overlap */
+	struct srd_ranges received;
+	u32 number;
+	u32 length;
+	u32 truesize;
+	bool whole;
+	bool rejected;			/* by a filter: kept empty, to say so again */
+};
+
+int srd_inbound_cache_create(void);
+void srd_inbound_cache_destroy(void);
+
+struct srd_inbound *srd_inbound_create(u32 number, u32 length);
+void srd_inbound_empty(struct srd_inbound *inbound);
+void srd_inbound_free(struct srd_inbound *inbound);
+int srd_inbound_add(struct srd_net *sn, struct srd_inbound *inbound, struct srd_packet *packet);
+int srd_inbound_copy(const struct srd_inbound *inbound, struct iov_iter *to, u32 length);
+
+#endif /* SRD_CHANNEL_INBOUND_H */

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A message on its way out. */
+#ifndef SRD_CHANNEL_MESSAGE_H
+#define SRD_CHANNEL_MESSAGE_H
+
+#include <linux/refcount.h>
+#include <linux/uio.h>
+
+#include "core/ranges.h"
+#include "peer/upcall.h"
+
+enum srd_message_state {
+	SRD_MESSAGE_WAITING,	/* not yet started */
+	SRD_MESSAGE_PARKED,	/* started, and turned away by a full receiver */
+	SRD_MESSAGE_CLEARED,	/* being sent, or sent and not yet acked */
+	SRD_MESSAGE_FINISHED,
+};
+
+/* Part of a page, and where in the message's image it begins. Holds a page reference. */
+struct srd_chunk {
+	struct page *page;
+	u32 offset;
+	u32 start;
+};
+
+/*
+ * The data is kept as the image of a GSO burst: payloads of @step bytes with
+ * room for a header between them. A burst then only refers to its pages.
+ *
+ * Its sender owns it, under the peer's lock, until it is finished; then its
+ * socket does. Bursts hold further references, but not to the data.
+ */
+struct srd_message {
+	refcount_t references;
+	struct srd_channel *channel;	/* holds a reference until the socket lets go */
+	struct list_head node;		/* in a lane, or among the socket's reports */
+	struct list_head started_node;
+	u64 cookie;
+	u64 first_sent_at;		/* under the current token; or 0 */
+	u32 length;
+	u32 charge;			/* against the send buffer */
+	u32 number;
+	u32 next;			/* the first byte not sent yet */
+	u32 framed;			/* headers before this byte are written and may be in use */
+	u32 framed_packets;		/* sent in bursts, and not turned away */
+	u32 step;
+	int error;
+	u8 state;
+	bool admitted;			/* the receiver has made room for it */
+	struct srd_ranges acked;
+
+	u32 image_length;
+	u32 chunk_count;
+	struct srd_chunk *chunks;
+	struct srd_chunk few_chunks[2];
+};
+
+/* An empty message still has one thing to deliver. */
+static inline u32 srd_message_span(const struct srd_message *message)
+{
+	return message->length ?: 1;
+}
+
+int srd_message_cache_create(void);
+void srd_message_cache_destroy(void);
+
+struct srd_message *srd_message_create(struct iov_iter *from, u32 length, u32 step);
+void srd_message_free_data(struct srd_message *message);
+void srd_message_cut(struct srd_message *message, u32 step, u32 count, struct srd_piece *piece);
+
+#endif /* SRD_CHANNEL_MESSAGE_H */

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The lifetime of receivers. One may be forgotten at any time: its flow stays
+ * in the peer's set of those seen, so later packets are rejected, not delivered.
+ */
+#include "channel/receiver.h"
+#include "channel/upcall.h"
+#include "peer/control.h"
+
+#define FLOW_MEMORY	SRD_SECONDS(30)
+#define SEEN_RANGES_MAX	1024
+
+static struct srd_receiver *receiver_of(const struct rb_node *node)
+{
+	return rb_entry(node, struct srd_receiver, flow_node);
+}
+
+static bool receiver_less(struct rb_node *a, const struct rb_node *b)
+{
+	return receiver_of(a)->flow < receiver_of(b)->flow;
+}
+
+static int receiver_compare(const void *key, const struct rb_node *node)
+{
+	u64 wanted = *(const u64 *)key, flow = receiver_of(node)->flow;
+
+	return (wanted > flow) - (wanted < flow);
+}
+
+struct srd_receiver *srd_receiver_find(struct srd_peer *peer, u64 flow)
+{
+	struct rb_node *node = rb_find(&flow, &peer->flows.receivers, receiver_compare);
+
+	return node ? receiver_of(node) : NULL;
+}
+
+/* At the limit the oldest gap is filled: to have seen too much is safe. */
+static bool mark_seen(struct srd_peer *peer, u64 flow)
+{
+	struct srd_ranges *seen = &peer->flows.seen;
+
+	if (seen->count == SEEN_RANGES_MAX)
+		srd_ranges_add(seen, 0, srd_ranges_array(seen)[1].start, SEEN_RANGES_MAX);
+	return srd_ranges_add(seen, flow, flow + 1, SEEN_RANGES_MAX);
+}
+
+static bool take_slot(struct srd_peer *peer)
+{
+	struct list_head *detached = &peer->flows.detached;
+	struct srd_net *sn = peer->sn;
+
+	if (srd_gauge_take(sn, SRD_STAT_flows, srd_setting(sn, MAX_CHANNELS)))
+		return true;
+	srd_count(sn, limit_channels);
+	if (list_empty(detached))
+		return false;
+	srd_receiver_forget(peer, list_first_entry(detached, struct srd_receiver, node));
+	return srd_gauge_take(sn, SRD_STAT_flows, srd_setting(sn, MAX_CHANNELS));
+}
+
+struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd_data_header *data)
+{
+	struct srd_receiver *receiver;
+
+	if (!take_slot(peer))
+		return NULL;
+	receiver = kzalloc(sizeof(*receiver), GFP_ATOMIC | __GFP_NOWARN);
+	if (!receiver || !mark_seen(peer, be64_to_cpu(data->flow))) {
+		kfree(receiver);
+		srd_gauge_return(peer->sn, SRD_STAT_flows);
+		srd_count(peer->sn, no_memory);
+		return NULL;
+	}
+	receiver->flow = be64_to_cpu(data->flow);
+	receiver->local_port = data->destination_port;
+	receiver->remote_port = data->source_port;
+	INIT_LIST_HEAD(&receiver->partials);
+	list_add_tail(&receiver->node, &peer->flows.detached);
+	rb_add(&receiver->flow_node, &peer->flows.receivers, receiver_less);
+	return receiver;
+}
+
+void srd_receiver_drop_partial(struct srd_receiver *receiver, struct srd_inbound *inbound)
+{
+	if (!inbound->rejected) {
+		srd_count(receiver->channel->peer->sn, rx_abandoned);
+		srd_rcvbuf_unreserve(receiver->channel, inbound->length);
+	}
+	list_del(&inbound->node);
+	receiver->partial_count--;
+	srd_inbound_free(inbound);
+}
+
+void srd_receiver_forget(struct srd_peer *peer, struct srd_receiver *receiver)
+{
+	struct srd_inbound *inbound, *next;
+
+	list_for_each_entry_safe(inbound, next, &receiver->partials, node)
+		srd_receiver_drop_partial(receiver, inbound);
+	list_del(&receiver->node);
+	rb_erase(&receiver->flow_node, &peer->flows.receivers);
+	srd_ranges_clear(&receiver->delivered);
+	kfree(receiver);
+	srd_gauge_return(peer->sn, SRD_STAT_flows);
+}
+
+void srd_receiver_attach(struct srd_receiver *receiver, struct srd_channel *channel)
+{
+	receiver->channel = channel;
+	list_move_tail(&receiver->node, &channel->receivers);
+}
+
+/* Fragments that were acked cannot be dropped quietly, so with any the flow ends. */
+void srd_receiver_detach(struct srd_peer *peer, struct srd_receiver *receiver)
+{
+	if (receiver->partial_count) {
+		srd_receiver_forget(peer, receiver);
+		return;
+	}
+	receiver->channel = NULL;
+	receiver->heard_at = peer->now;
+	list_move_tail(&receiver->node, &peer->flows.detached);
+}
+
+void srd_receivers_detach(struct srd_channel *channel)
+{
+	struct srd_receiver *receiver, *next;
+
+	list_for_each_entry_safe(receiver, next, &channel->receivers, node)
+		srd_receiver_detach(channel->peer, receiver);
+}
+
+void srd_receivers_resume(struct srd_channel *channel, u32 room)
+{
+	struct srd_receiver *receiver;
+
+	list_for_each_entry(receiver, &channel->receivers, node) {
+		if (receiver->turned_away)
+			srd_control_resume(channel->peer, receiver->flow, room);
+		receiver->turned_away = false;
+	}
+}
+
+static bool holds_room(const struct srd_receiver *receiver)
+{
+	const struct srd_inbound *inbound;
+
+	list_for_each_entry(inbound, &receiver->partials, node)
+		if (!inbound->rejected)
+			return true;
+	return false;
+}
+
+/* Detaches those whose senders have gone quiet or stuck. Returns when to look again. */
+u64 srd_receivers_check(struct srd_channel *channel)
+{
+	struct srd_peer *peer = channel->peer;
+	struct srd_receiver *receiver, *next;
+	u64 due = SRD_NEVER;
+
+	list_for_each_entry_safe(receiver, next, &channel->receivers, node) {
+		u64 deadline = receiver->heard_at + FLOW_MEMORY;
+
+		if (holds_room(receiver))
+			deadline = receiver->progress_at + srd_setting(peer->sn, PEER_TIMEOUT);
+		if (peer->now >= deadline)
+			srd_receiver_detach(peer, receiver);
+		else
+			due = min(due, deadline);
+	}
+	return due;
+}
+
+void srd_receivers_close(struct srd_peer *peer, u64 flow)
+{
+	struct srd_receiver *receiver = srd_receiver_find(peer, flow);
+
+	if (receiver)
+		srd_receiver_forget(peer, receiver);
+	else if (flow < SRD_NUMBER_LIMIT)
+		mark_seen(peer, flow);
+}
+
+void srd_receivers_expire(struct srd_peer *peer)
+{
+	u64 memory = max(FLOW_MEMORY, srd_setting(peer->sn, PEER_TIMEOUT));
+	struct srd_receiver *receiver, *next;
+
+	list_for_each_entry_safe(receiver, next, &peer->flows.detached, node) {
+		if (peer->now - receiver->heard_at < memory)
+			break;
+		srd_receiver_forget(peer, receiver);
+	}
+}
+
+/* Only for when the token under which they were seen will never be accepted again. */
+void srd_receivers_clear(struct srd_peer *peer)
+{
+	while (!RB_EMPTY_ROOT(&peer->flows.receivers))
+		srd_receiver_forget(peer, receiver_of(peer->flows.receivers.rb_node));
+	srd_ranges_clear(&peer->flows.seen);
+}

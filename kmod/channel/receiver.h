@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The receiving end of a flow. All of it is under the peer's lock. */
+#ifndef SRD_CHANNEL_RECEIVER_H
+#define SRD_CHANNEL_RECEIVER_H
+
+#include "channel/channel.h"
+#include "channel/inbound.h"
+
+/*
+ * Owned by its peer. It outlives its channel, so that what was delivered is
+ * still acked, and is not delivered again to the port's next socket.
+ */
+struct srd_receiver {
+	struct rb_node flow_node;
+	struct list_head node;		/* in its channel's list, or among the detached */
+	struct srd_channel *channel;	/* or NULL; lent, since a channel detaches before it goes */
+	u64 flow;
+	u64 heard_at;
+	u64 progress_at;		/* when a message last gained bytes */
+	__be16 local_port;
+	__be16 remote_port;
+	u32 floor;			/* the sender has finished with all below */
+	struct srd_ranges delivered;
+	struct list_head partials;
+	u32 partial_count;
+	bool turned_away;		/* it waits to hear that there is room */
+};
+
+struct srd_receiver *srd_receiver_find(struct srd_peer *peer, u64 flow);
+struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd_data_header *data);
+void srd_receiver_attach(struct srd_receiver *receiver, struct srd_channel *channel);
+void srd_receiver_detach(struct srd_peer *peer, struct srd_receiver *receiver);
+void srd_receiver_forget(struct srd_peer *peer, struct srd_receiver *receiver);
+void srd_receiver_drop_partial(struct srd_receiver *receiver, struct srd_inbound *inbound);
+
+void srd_receivers_detach(struct srd_channel *channel);
+void srd_receivers_resume(struct srd_channel *channel, u32 room);
+u64 srd_receivers_check(struct srd_channel *channel);
+
+#endif /* SRD_CHANNEL_RECEIVER_H */

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Addresses. IPv4 is held as IPv4-mapped IPv6, so most code knows one family. */
+#ifndef SRD_CORE_ADDRESS_H
+#define SRD_CORE_ADDRESS_H
+
+#include <net/ipv6.h>
+
+/* Two hosts, seen from this one. Has no padding, so it can be hashed whole. */
+struct srd_hosts {
+	struct in6_addr local;
+	struct in6_addr remote;
+	u32 scope;		/* the interface, if either is link-local */
+};
+
+struct srd_endpoint {
+	struct in6_addr address;
+	u32 scope;		/* the interface, if the address is link-local */
+	__be16 port;
+};
+
+static inline bool srd_hosts_ipv4(const struct srd_hosts *hosts)
+{
+	return ipv6_addr_v4mapped(&hosts->remote);
+}
+
+static inline bool srd_address_link_local(const struct in6_addr *address)
+{
+	return (address->s6_addr32[0] & htonl(0xffc00000)) == htonl(0xfe800000);
+}
+
+static inline bool srd_address_ipv4_any(const struct in6_addr *address)
+{
+	return ipv6_addr_v4mapped(address) && !address->s6_addr32[3];
+}
+
+static inline bool srd_address_wildcard(const struct in6_addr *address)
+{
+	return ipv6_addr_any(address) || srd_address_ipv4_any(address);
+}
+
+static inline void srd_hosts_set_scope(struct srd_hosts *hosts, int ifindex)
+{
+	bool scoped = srd_address_link_local(&hosts->local) ||
+		      srd_address_link_local(&hosts->remote);
+
+	hosts->scope = scoped ? ifindex : 0;
+}
+
+static inline int srd_endpoint_compare(const struct srd_endpoint *a, const struct srd_endpoint *b)
+{
+	if (a->port != b->port)
+		return (__force int)a->port - (__force int)b->port;
+	if (!ipv6_addr_equal(&a->address, &b->address))
+		return ipv6_addr_cmp(&a->address, &b->address);
+	return (a->scope > b->scope) - (a->scope < b->scope);
+}
+
+#endif /* SRD_CORE_ADDRESS_H */

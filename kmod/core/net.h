@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What every layer shares in a namespace. Each layer keeps the rest to itself. */
+#ifndef SRD_CORE_NET_H
+#define SRD_CORE_NET_H
+
+#include <linux/atomic.h>
+#include <linux/mutex.h>
+#include <linux/percpu.h>
+#include <net/net_namespace.h>
+#include <net/netns/generic.h>
+
+#include "core/settings.h"
+#include "core/stats.h"
+
+struct srd_counters {
+	u64 value[SRD_COUNTER_COUNT];
+};
+
+/* Owned by the namespace. The pointers are constant while it lives. */
+struct srd_net {
+	struct net *net;
+	struct srd_counters __percpu *counters;
+	struct srd_listener *listener;
+	struct srd_peers *peers;
+	struct srd_granter *granter;
+	struct srd_ports *ports;
+	u64 settings[SRD_SETTING_COUNT];
+	atomic_t gauges[SRD_GAUGE_COUNT];
+	/* Serialises changes to @settings and @listener. Readers do without. */
+	struct mutex mutex;
+};
+
+extern unsigned int srd_net_id;
+
+static inline struct srd_net *srd_net(const struct net *net)
+{
+	return net_generic(net, srd_net_id);
+}
+
+#define srd_setting(sn, id)	READ_ONCE((sn)->settings[SRD_SETTING_##id])
+#define srd_count_n(sn, name, n) this_cpu_add((sn)->counters->value[SRD_STAT_##name], n)
+#define srd_count(sn, name)	srd_count_n(sn, name, 1)
+
+/* Raises a gauge, unless it has reached @limit. */
+static inline bool srd_gauge_take(struct srd_net *sn, enum srd_gauge_id gauge, u64 limit)
+{
+	if (atomic_inc_return(&sn->gauges[gauge]) <= limit)
+		return true;
+	atomic_dec(&sn->gauges[gauge]);
+	return false;
+}
+
+static inline void srd_gauge_return(struct srd_net *sn, enum srd_gauge_id gauge)
+{
+	atomic_dec(&sn->gauges[gauge]);
+}
+
+#endif /* SRD_CORE_NET_H */

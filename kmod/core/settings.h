@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The settings of a namespace. A row here is all that a new one needs. */
+#ifndef SRD_CORE_SETTINGS_H
+#define SRD_CORE_SETTINGS_H
+
+#include <linux/sizes.h>
+#include <linux/srd_netlink.h>
+#include <linux/time64.h>
+
+#define SRD_PATHS_MAX		64
+#define SRD_MESSAGE_MAX		SZ_16M
+#define SRD_DEFAULT_PORT	4797
+
+enum srd_congestion {
+	SRD_CONGESTION_SENDER,
+	SRD_CONGESTION_CREDIT,
+	SRD_CONGESTION_BOTH,
+};
+
+/* Identifier, name, unit, minimum, maximum, default, help, further members. */
+#define SRD_SETTINGS(X) \
+	X(PATHS, "paths", NUMBER, 1, SRD_PATHS_MAX, SRD_PATHS_MAX, \
+	  "UDP source ports over which each peer is sprayed") \
+	X(CONGESTION, "congestion", CHOICE, 0, SRD_CONGESTION_BOTH, SRD_CONGESTION_SENDER, \
+	  "What limits sending: the sender's window, the receiver's credit, or both", \
+	  .choices = congestion_names) \
+	X(LINK_RATE, "link-rate", BITS_PER_SECOND, 1000000, 10000000000000, 0, \
+	  "The rate at which this host hands out credit; auto asks the device", .zero = "auto") \
+	X(RATE_LIMIT, "rate-limit", BITS_PER_SECOND, 100000, 10000000000000, 0, \
+	  "The most that is sent to each peer", .zero = "none") \
+	X(TARGET_DELAY, "target-delay", NANOSECONDS, 10 * NSEC_PER_USEC, 100 * NSEC_PER_MSEC, \
+	  50 * NSEC_PER_USEC, "Queueing delay that the window always tolerates") \
+	X(PROBE_TIMEOUT, "probe-timeout", NANOSECONDS, 100 * NSEC_PER_USEC, 100 * NSEC_PER_MSEC, \
+	  200 * NSEC_PER_USEC, "The shortest silence after which a sender probes") \
+	X(PEER_TIMEOUT, "peer-timeout", NANOSECONDS, 100 * NSEC_PER_MSEC, 600ULL * NSEC_PER_SEC, \
+	  10ULL * NSEC_PER_SEC, "Time without progress after which messages fail") \
+	X(UDP_PORT, "udp-port", NUMBER, 1, 65535, SRD_DEFAULT_PORT, \
+	  "The UDP port, which must be the same on every host") \
+	X(ECN, "ecn", CHOICE, 0, 1, 1, \
+	  "Whether switches may mark data instead of dropping it", .choices = switch_names) \
+	X(DSCP_DATA, "dscp-data", NUMBER, 0, 63, 0, "DSCP of data and probes") \
+	X(DSCP_CONTROL, "dscp-control", NUMBER, 0, 63, 0, "DSCP of control packets") \
+	X(MAX_MESSAGE, "max-message", BYTES, SZ_1K, SRD_MESSAGE_MAX, SZ_1M, \
+	  "The largest message sent or accepted") \
+	X(SEND_BUFFER, "send-buffer", BYTES, SZ_8K, SZ_1G, SZ_4M, "SO_SNDBUF of a new socket") \
+	X(RECEIVE_BUFFER, "receive-buffer", BYTES, SZ_8K, SZ_1G, SZ_4M, \
+	  "SO_RCVBUF of a new socket") \
+	X(MAX_PEERS, "max-peers", NUMBER, 1, SZ_1M, SZ_16K, "The most peers") \
+	X(MAX_CHANNELS, "max-channels", NUMBER, 1, SZ_16M, SZ_256K, \
+	  "The most channels, and the most incoming flows")
+
+#define SRD_SETTING_ID(id, ...) SRD_SETTING_##id,
+enum srd_setting_id {
+	SRD_SETTINGS(SRD_SETTING_ID)
+	SRD_SETTING_COUNT
+};
+
+struct srd_setting {
+	const char *name;
+	const char *help;
+	const char *zero;		/* if set, 0 is allowed and has this name */
+	const char *const *choices;
+	enum srd_unit unit;
+	u64 minimum;
+	u64 maximum;
+	u64 preset;
+};
+
+/* Constant once the module has loaded. */
+extern struct srd_setting srd_settings[SRD_SETTING_COUNT];
+
+int srd_setting_find(const char *name);
+bool srd_setting_allows(const struct srd_setting *setting, u64 value);
+
+#endif /* SRD_CORE_SETTINGS_H */

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The counters and gauges of a namespace. A row here is all that a new one needs. */
+#ifndef SRD_CORE_STATS_H
+#define SRD_CORE_STATS_H
+
+#define SRD_COUNTERS(X) \
+	X(tx_messages, "Messages accepted from sockets") \
+	X(tx_packets, "Data packets sent, resends included") \
+	X(tx_bursts, "GSO bursts sent") \
+	X(tx_resent, "Data packets sent again") \
+	X(tx_acks, "Acks sent in control packets") \
+	X(tx_acks_piggybacked, "Acks that rode on data or probes") \
+	X(tx_probes, "Probes sent without data") \
+	X(tx_challenges, "Tokens sent to hosts that had no valid one") \
+	X(tx_credits, "Grants of credit sent") \
+	X(tx_blocked, "Times that a full receiver stopped a channel") \
+	X(tx_failed, "Messages that failed") \
+	X(tx_orphans_failed, "Messages that failed after their socket closed") \
+	X(tx_timeouts, "Channels that reached peer-timeout") \
+	X(tx_no_route, "Packets not sent for want of a route") \
+	X(tx_dropped, "Packets or bursts dropped or refused inside this host") \
+	X(lost_same_path, "Losses shown by a later packet on the same path") \
+	X(lost_reorder_window, "Losses shown by later packets on other paths") \
+	X(lost_trimmed, "Packets that the receiver reported trimmed") \
+	X(lost_spurious, "Packets taken for lost and then acked") \
+	X(probe_timeouts, "Silences that led to probes") \
+	X(timer_stalls, "Loss timers put off because this host had paused") \
+	X(paths_avoided, "Times that a path was left for loss or delay") \
+	X(paths_failed, "Times that a path failed its probes") \
+	X(paths_restored, "Times that a path came back into use") \
+	X(mtu_lowered, "Path MTUs lowered by ICMP") \
+	X(mtu_black_holes, "Path MTUs lowered because only small packets passed") \
+	X(mtu_raised, "Path MTUs raised by a probe") \
+	X(peer_restarts, "Times that a peer had forgotten this host") \
+	X(errors_lapsed, "Failures that no send asked about in time") \
+	X(rx_messages, "Messages queued on sockets") \
+	X(rx_packets, "Packets received") \
+	X(rx_aggregates, "GRO aggregates received whole") \
+	X(rx_duplicates, "Data packets that brought nothing new") \
+	X(rx_marked, "Packets with an ECN congestion mark") \
+	X(rx_trimmed, "Packets that a switch had cut short") \
+	X(rx_compacted, "Packets copied out of an oversized buffer") \
+	X(rx_full, "Packets rejected because the receive buffer was full") \
+	X(rx_no_socket, "Packets rejected because no socket takes them") \
+	X(rx_too_big, "Packets rejected because of max-message") \
+	X(rx_filtered, "Packets rejected by a socket filter") \
+	X(rx_forgotten_flow, "Packets rejected because their flow is gone") \
+	X(rx_abandoned, "Partial messages thrown away") \
+	X(rx_too_scattered, "Packets dropped at a limit on gaps or partial messages") \
+	X(rx_unknown_token, "Packets dropped for want of a valid token") \
+	X(rx_stale, "Control packets or ICMP errors that match nothing sent") \
+	X(rx_malformed, "Packets dropped as malformed") \
+	X(rx_unsupported, "Packets dropped for an unknown version, type or extension") \
+	X(rx_not_unicast, "Packets dropped for a multicast or broadcast address") \
+	X(rx_icmp, "ICMP errors acted on") \
+	X(limit_peers, "Peers refused because of max-peers") \
+	X(limit_channels, "Channels or flows refused because of max-channels") \
+	X(limit_orphans, "Closes that waited because closed sockets hold too much") \
+	X(no_memory, "Allocations that failed on the data path")
+
+#define SRD_GAUGES(X) \
+	X(peers, "Peers") \
+	X(channels, "Channels") \
+	X(flows, "Incoming flows remembered")
+
+#define SRD_STAT_ID(name, ...) SRD_STAT_##name,
+enum srd_counter_id {
+	SRD_COUNTERS(SRD_STAT_ID)
+	SRD_COUNTER_COUNT
+};
+
+enum srd_gauge_id {
+	SRD_GAUGES(SRD_STAT_ID)
+	SRD_GAUGE_COUNT
+};
+
+#endif /* SRD_CORE_STATS_H */

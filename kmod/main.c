@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Loads and unloads the module, and sets up and clears each namespace. */
+#include <linux/module.h>
+#include <linux/srd.h>
+
+#include "channel/inbound.h"
+#include "netlink/netlink.h"
+#include "peer/table.h"
+#include "peer/token.h"
+#include "socket/family.h"
+#include "socket/port.h"
+#include "wire/listener.h"
+
+static int family = AF_SRD;
+module_param(family, int, 0444);
+MODULE_PARM_DESC(family, "The address family's number (default 18)");
+
+static ushort udp_port = SRD_DEFAULT_PORT;
+module_param(udp_port, ushort, 0444);
+MODULE_PARM_DESC(udp_port, "The default of the udp-port setting (default 4797)");
+
+unsigned int srd_net_id __ro_after_init;
+
+static void free_net(struct srd_net *sn)
+{
+	srd_listener_exit(sn);
+	srd_ports_exit(sn);
+	srd_granter_exit(sn);
+	free_percpu(sn->counters);
+}
+
+static int __net_init srd_net_init(struct net *net)
+{
+	struct srd_net *sn = srd_net(net);
+	int id, err;
+
+	sn->net = net;
+	mutex_init(&sn->mutex);
+	for (id = 0; id < SRD_SETTING_COUNT; id++)
+		sn->settings[id] = srd_settings[id].preset;
+
+	sn->counters = alloc_percpu(struct srd_counters);
+	if (!sn->counters)
+		return -ENOMEM;
+	err = srd_granter_init(sn) ?: srd_ports_init(sn) ?: srd_listener_init(sn) ?:
+	      srd_peers_init(sn);
+	if (err)
+		free_net(sn);
+	return err;
+}
+
+/*
+ * No socket is open, since each holds both the namespace and the module. Once
+ * the port is shut, only timers can reach a peer, and none of them adds one.
+ */
+static void __net_exit srd_net_stop(struct net *net)
+{
+	struct srd_net *sn = srd_net(net);
+
+	srd_listener_close(sn);
+	srd_granter_stop(sn);
+	srd_peers_stop(sn);
+}
+
+/* A grace period has passed since srd_net_stop(), so no timer is still running. */
+static void __net_exit srd_net_exit(struct net *net)
+{
+	srd_peers_exit(srd_net(net));
+	free_net(srd_net(net));
+}
+
+static struct pernet_operations srd_net_ops = {
+	.init = srd_net_init,
+	.pre_exit = srd_net_stop,
+	.exit = srd_net_exit,
+	.id = &srd_net_id,
+	.size = sizeof(struct srd_net),
+};
+
+static int register_namespaces(void)
+{
+	return register_pernet_subsys(&srd_net_ops);
+}
+
+static void unregister_namespaces(void)
+{
+	unregister_pernet_subsys(&srd_net_ops);
+}
+
+static int open_initial_port(void)
+{
+	int err = srd_listener_open(srd_net(&init_net));
+
+	if (err)
+		pr_err("cannot open UDP port %u (error %d); see the udp_port parameter\n",
+		       udp_port, err);
+	return err;
+}
+
+static int register_family(void)
+{
+	int err = srd_family_register(family);
+
+	if (err)
+		pr_err("address family %d is taken; see the family parameter\n", family);
+	return err;
+}
+
+/* The family comes last: a socket, once made, could not be taken back. */
+static const struct {
+	int (*start)(void);
+	void (*stop)(void);
+} steps[] = {
+	{ srd_flight_cache_create, srd_flight_cache_destroy },
+	{ srd_message_cache_create, srd_message_cache_destroy },
+	{ srd_inbound_cache_create, srd_inbound_cache_destroy },
+	{ srd_sock_cache_create, srd_sock_cache_destroy },
+	{ register_namespaces, unregister_namespaces },
+	{ open_initial_port },
+	{ srd_token_watch_addresses, srd_token_unwatch_addresses },
+	{ srd_netlink_register, srd_netlink_unregister },
+	{ register_family, srd_family_unregister },
+};
+
+static void undo(int count)
+{
+	while (count--)
+		if (steps[count].stop)
+			steps[count].stop();
+}
+
+static int __init srd_init(void)
+{
+	int step, err;
+
+	if (family <= AF_UNSPEC || family >= AF_MAX || !udp_port) {
+		pr_err("family must be from 1 to %d, and udp_port from 1 to 65535\n", AF_MAX - 1);
+		return -EINVAL;
+	}
+	srd_settings[SRD_SETTING_UDP_PORT].preset = udp_port;
+
+	for (step = 0; step < ARRAY_SIZE(steps); step++) {
+		err = steps[step].start();
+		if (err) {
+			undo(step);
+			return err;
+		}
+	}
+	return 0;
+}
+
+static void __exit srd_exit(void)
+{
+	undo(ARRAY_SIZE(steps));
+}
+
+module_init(srd_init);
+module_exit(srd_exit);
+MODULE_DESCRIPTION("Reliable datagrams sprayed over many paths (AF_SRD)");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+
+#include "netlink/netlink.h"
+#include "peer/mtu.h"
+#include "socket/family.h"
+#include "wire/format.h"
+#include "wire/listener.h"
+
+#define NAME_MAX_LENGTH	31
+#define REPLY_SIZE	128
+
+static struct genl_family srd_genl_family;
+
+const struct nla_policy srd_setting_policy[SRD_A_SETTING_MAX + 1] = {
+	[SRD_A_SETTING_NAME] = { .type = NLA_NUL_STRING, .len = NAME_MAX_LENGTH },
+	[SRD_A_SETTING_VALUE] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy config_policy[SRD_A_CONFIG_MAX + 1] = {
+	[SRD_A_CONFIG_SETTING] = NLA_POLICY_NESTED(srd_setting_policy),
+};
+
+static const struct nla_policy path_policy[SRD_A_PATH_MAX + 1] = {
+	[SRD_A_PATH_REMOTE] = { .type = NLA_BINARY, .len = sizeof(struct in6_addr) },
+	[SRD_A_PATH_SCOPE] = { .type = NLA_U32 },
+	[SRD_A_PATH_INDEX] = NLA_POLICY_MAX(NLA_U32, SRD_PATHS_MAX - 1),
+	[SRD_A_PATH_DISABLED] = NLA_POLICY_MAX(NLA_U8, 1),
+};
+
+static const struct nla_policy ping_policy[SRD_A_PING_MAX + 1] = {
+	[SRD_A_PING_REMOTE] = { .type = NLA_BINARY, .len = sizeof(struct in6_addr) },
+	[SRD_A_PING_SCOPE] = { .type = NLA_U32 },
+	[SRD_A_PING_PATH] = NLA_POLICY_MAX(NLA_U32, SRD_PATHS_MAX - 1),
+	[SRD_A_PING_SIZE] = NLA_POLICY_MAX(NLA_U32, SRD_MTU_MAX),
+	[SRD_A_PING_TIMEOUT] = { .type = NLA_U32 },
+};
+
+void *srd_netlink_begin_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
+
+	return genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &srd_genl_family,
+			   NLM_F_MULTI, request->cmd);
+}
+
+/* Has room for any of our replies. Returns NULL if memory is short. */
+struct sk_buff *srd_netlink_begin_reply(u32 portid, u32 sequence, u8 command, void **header)
+{
+	struct sk_buff *reply = genlmsg_new(REPLY_SIZE, GFP_ATOMIC);
+
+	if (reply)
+		*header = genlmsg_put(reply, portid, sequence, &srd_genl_family, 0, command);
+	return reply;
+}
+
+/* Dumps a table, a row a message. @put returns whether the row fitted. */
+int srd_netlink_dump_rows(struct sk_buff *skb, struct netlink_callback *cb, int count,
+			  bool (*put)(struct sk_buff *skb, struct srd_net *sn, int row))
+{
+	for (; cb->args[0] < count; cb->args[0]++) {
+		void *header = srd_netlink_begin_dump(skb, cb);
+
+		if (!header || !put(skb, srd_net(sock_net(cb->skb->sk)), cb->args[0])) {
+			genlmsg_cancel(skb, header);
+			break;
+		}
+		genlmsg_end(skb, header);
+	}
+	return skb->len;
+}
+
+int srd_netlink_get_address(const struct nlattr *attribute, struct in6_addr *address,
+			    struct netlink_ext_ack *extack)
+{
+	if (nla_len(attribute) == sizeof(struct in_addr)) {
+		ipv6_addr_set_v4mapped(nla_get_in_addr(attribute), address);
+	} else if (nla_len(attribute) == sizeof(*address)) {
+		*address = nla_get_in6_addr(attribute);
+	} else {
+		NL_SET_ERR_MSG_ATTR(extack, attribute, "An address has 4 or 16 bytes");
+		return -EINVAL;
+	}
+	return 0;
+}
+
+int srd_netlink_put_address(struct sk_buff *skb, int type, const struct in6_addr *address)
+{
+	if (ipv6_addr_v4mapped(address))
+		return nla_put_in_addr(skb, type, address->s6_addr32[3]);
+	return nla_put_in6_addr(skb, type, address);
+}
+
+static int info_get(struct sk_buff *skb, struct genl_info *info)
+{
+	bool listening = !srd_listener_open(srd_net(genl_info_net(info)));
+	void *header;
+	struct sk_buff *reply = srd_netlink_begin_reply(info->snd_portid, info->snd_seq,
+							SRD_CMD_INFO_GET, &header);
+
+	if (!reply)
+		return -ENOMEM;
+	if (nla_put_u32(reply, SRD_A_INFO_FAMILY, srd_family_number()) ||
+	    nla_put_u32(reply, SRD_A_INFO_WIRE_VERSION, SRD_WIRE_VERSION) ||
+	    (listening && nla_put_flag(reply, SRD_A_INFO_LISTENING))) {
+		nlmsg_free(reply);
+		return -EMSGSIZE;
+	}
+	genlmsg_end(reply, header);
+	return genlmsg_reply(reply, info);
+}
+
+static int start_dump(struct netlink_callback *cb)
+{
+	/* A dump outlasts its request, and a load that fails does not wait for it. */
+	if (THIS_MODULE->state == MODULE_STATE_COMING)
+		return -EAGAIN;
+	/* A port that is taken must not keep the operator from seeing why. */
+	srd_listener_open(srd_net(sock_net(cb->skb->sk)));
+	return 0;
+}
+
+static const struct genl_ops operations[] = {
+	{ .cmd = SRD_CMD_INFO_GET, .doit = info_get },
+	{ .cmd = SRD_CMD_CONFIG_GET, .start = start_dump, .dumpit = srd_netlink_config_get },
+	{ .cmd = SRD_CMD_STATS_GET, .start = start_dump, .dumpit = srd_netlink_stats_get },
+	{ .cmd = SRD_CMD_PEER_GET, .start = start_dump, .dumpit = srd_netlink_peer_get },
+	{
+		.cmd = SRD_CMD_CONFIG_SET,
+		.doit = srd_netlink_config_set,
+		.policy = config_policy,
+		.maxattr = SRD_A_CONFIG_MAX,
+		.flags = GENL_UNS_ADMIN_PERM,
+	}, {
+		.cmd = SRD_CMD_PATH_GET,
+		.start = start_dump,
+		.dumpit = srd_netlink_path_get,
+		.policy = path_policy,
+		.maxattr = SRD_A_PATH_MAX,
+	}, {
+		.cmd = SRD_CMD_PATH_SET,
+		.doit = srd_netlink_path_set,
+		.policy = path_policy,
+		.maxattr = SRD_A_PATH_MAX,
+		.flags = GENL_UNS_ADMIN_PERM,
+	}, {
+		.cmd = SRD_CMD_PING,
+		.doit = srd_netlink_ping,
+		.policy = ping_policy,
+		.maxattr = SRD_A_PING_MAX,
+	},
+};
+
+static struct genl_family srd_genl_family __ro_after_init = {
+	.name = SRD_GENL_NAME,
+	.version = SRD_GENL_VERSION,
+	.netnsok = true,
+	.parallel_ops = true,
+	.module = THIS_MODULE,
+	.ops = operations,
+	.n_ops = ARRAY_SIZE(operations),
+};
+
+int srd_netlink_register(void)
+{
+	return genl_register_family(&srd_genl_family);
+}
+
+void srd_netlink_unregister(void)
+{
+	genl_unregister_family(&srd_genl_family);
+}

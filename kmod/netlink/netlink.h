@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The generic netlink family. uapi/linux/srd_netlink.h describes its messages. */
+#ifndef SRD_NETLINK_NETLINK_H
+#define SRD_NETLINK_NETLINK_H
+
+#include <linux/srd_netlink.h>
+#include <net/genetlink.h>
+#include <net/sock.h>
+
+#include "core/address.h"
+#include "core/net.h"
+
+int srd_netlink_register(void);
+void srd_netlink_unregister(void);
+
+/* For the handlers */
+extern const struct nla_policy srd_setting_policy[SRD_A_SETTING_MAX + 1];
+
+void *srd_netlink_begin_dump(struct sk_buff *skb, struct netlink_callback *cb);
+struct sk_buff *srd_netlink_begin_reply(u32 portid, u32 sequence, u8 command, void **header);
+int srd_netlink_dump_rows(struct sk_buff *skb, struct netlink_callback *cb, int count,
+			  bool (*put)(struct sk_buff *skb, struct srd_net *sn, int row));
+int srd_netlink_get_address(const struct nlattr *attribute, struct in6_addr *address,
+			    struct netlink_ext_ack *extack);
+int srd_netlink_put_address(struct sk_buff *skb, int type, const struct in6_addr *address);
+
+int srd_netlink_config_get(struct sk_buff *skb, struct netlink_callback *cb);
+int srd_netlink_config_set(struct sk_buff *skb, struct genl_info *info);
+int srd_netlink_stats_get(struct sk_buff *skb, struct netlink_callback *cb);
+int srd_netlink_peer_get(struct sk_buff *skb, struct netlink_callback *cb);
+int srd_netlink_path_get(struct sk_buff *skb, struct netlink_callback *cb);
+int srd_netlink_path_set(struct sk_buff *skb, struct genl_info *info);
+int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info);
+
+#endif /* SRD_NETLINK_NETLINK_H */

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Shows peers and their paths, and acts on them. */
+#include "netlink/netlink.h"
+#include "peer/table.h"
+#include "wire/listener.h"
+
+#define MILLION	1000000ULL
+
+/* Which peers a request means. */
+struct selector {
+	struct in6_addr remote;
+	u32 scope;
+	bool all;
+};
+
+static int read_selector(const struct nlattr *remote, const struct nlattr *scope,
+			 struct selector *selector, struct netlink_ext_ack *extack)
+{
+	selector->all = !remote;
+	selector->scope = scope ? nla_get_u32(scope) : 0;
+	return remote ? srd_netlink_get_address(remote, &selector->remote, extack) : 0;
+}
+
+static bool selects(const struct selector *selector, const struct srd_peer *peer)
+{
+	return selector->all || (ipv6_addr_equal(&selector->remote, &peer->hosts.remote) &&
+				 (!selector->scope || selector->scope == peer->hosts.scope));
+}
+
+static bool put_hosts(struct sk_buff *skb, const struct srd_hosts *hosts)
+{
+	/* Paths number these three as peers do. */
+	BUILD_BUG_ON((int)SRD_A_PEER_LOCAL - SRD_A_PATH_LOCAL ||
+		     (int)SRD_A_PEER_REMOTE - SRD_A_PATH_REMOTE ||
+		     (int)SRD_A_PEER_SCOPE - SRD_A_PATH_SCOPE);
+
+	return !srd_netlink_put_address(skb, SRD_A_PEER_LOCAL, &hosts->local) &&
+	       !srd_netlink_put_address(skb, SRD_A_PEER_REMOTE, &hosts->remote) &&
+	       !(hosts->scope && nla_put_u32(skb, SRD_A_PEER_SCOPE, hosts->scope));
+}
+
+static bool put_peer(struct sk_buff *skb, const struct srd_peer *peer, u32 unused)
+{
+	u32 base = peer->window.base == U32_MAX ? 0 : peer->window.base;
+	const int pad = SRD_A_PEER_PAD;
+
+	return !((peer->token || peer->their_token) && nla_put_flag(skb, SRD_A_PEER_ESTABLISHED)) &&
+	       !nla_put_u32(skb, SRD_A_PEER_CHANNELS, peer->flows.channel_count) &&
+	       !nla_put_u32(skb, SRD_A_PEER_PATHS, peer->paths.count) &&
+	       !nla_put_u32(skb, SRD_A_PEER_GOOD_PATHS,
+			    hweight64(peer->paths.in_state[SRD_PATH_GOOD])) &&
+	       !nla_put_u32(skb, SRD_A_PEER_MTU, srd_mtu_of(&peer->mtu)) &&
+	       !nla_put_u64_64bit(skb, SRD_A_PEER_RTT, peer->rtt.smoothed, pad) &&
+	       !nla_put_u64_64bit(skb, SRD_A_PEER_BASE_RTT, base, pad) &&
+	       !nla_put_u32(skb, SRD_A_PEER_WINDOW,
+			    srd_window_effective(&peer->window, peer->rtt.smoothed)) &&
+	       !nla_put_u32(skb, SRD_A_PEER_IN_FLIGHT, peer->flight.bytes) &&
+	       !nla_put_u64_64bit(skb, SRD_A_PEER_SENT, peer->packets_sent, pad) &&
+	       !nla_put_u64_64bit(skb, SRD_A_PEER_RESENT, peer->packets_resent, pad) &&
+	       !nla_put_u64_64bit(skb, SRD_A_PEER_RECEIVED, peer->packets_received, pad) &&
+	       !nla_put_u64_64bit(skb, SRD_A_PEER_IDLE, peer->now - peer->heard_at, pad);
+}
+
+static bool put_path(struct sk_buff *skb, const struct srd_peer *peer, u32 index)
+{
+	const struct srd_path *path = &peer->paths.path[index];
+
+	return !nla_put_u32(skb, SRD_A_PATH_INDEX, index) &&
+	       !nla_put_u16(skb, SRD_A_PATH_PORT, ntohs(srd_peer_port(peer, index))) &&
+	       !nla_put_u32(skb, SRD_A_PATH_STATE, path->state) &&
+	       !nla_put_u32(skb, SRD_A_PATH_REASON, path->reason) &&
+	       !nla_put_u64_64bit(skb, SRD_A_PATH_RTT, path->rtt, SRD_A_PATH_PAD) &&
+	       !nla_put_u32(skb, SRD_A_PATH_LOSS, path->loss * MILLION >> 16) &&
+	       !nla_put_u32(skb, SRD_A_PATH_SHARE,
+			    div_u64(path->recent * MILLION, peer->paths.recent ?: 1)) &&
+	       !nla_put_u32(skb, SRD_A_PATH_SENT, path->sent) &&
+	       !nla_put_u32(skb, SRD_A_PATH_LOST, path->lost);
+}
+
+/* Goes on from row cb->args[1] of @peer. Returns whether all its rows fitted. */
+static bool put_rows(struct sk_buff *skb, struct netlink_callback *cb, const struct srd_peer *peer,
+		     bool paths)
+{
+	for (; cb->args[1] < (paths ? peer->paths.count : 1); cb->args[1]++) {
+		void *header = srd_netlink_begin_dump(skb, cb);
+
+		if (!header || !put_hosts(skb, &peer->hosts) ||
+		    !(paths ? put_path : put_peer)(skb, peer, cb->args[1])) {
+			genlmsg_cancel(skb, header);
+			return false;
+		}
+		genlmsg_end(skb, header);
+	}
+	return true;
+}
+
+/* Peers are walked by ID, so one that stays is listed once however many others come and go. */
+static int dump(struct sk_buff *skb, struct netlink_callback *cb, const struct selector *selector,
+		bool paths)
+{
+	struct srd_net *sn = srd_net(sock_net(cb->skb->sk));
+	unsigned long id = cb->args[0];
+	struct srd_peer *peer;
+
+	while ((peer = srd_peers_lock_next(sn, &id))) {
+		bool done;
+
+		if (id != cb->args[0])
+			cb->args[1] = 0;
+		done = !selects(selector, peer) || put_rows(skb, cb, peer, paths);
+		srd_peer_unlock(peer);
+		cb->args[0] = id;
+		if (!done)
+			break;
+		cb->args[0] = ++id;
+		cb->args[1] = 0;
+		cond_resched();
+	}
+	return skb->len;
+}
+
+int srd_netlink_peer_get(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return dump(skb, cb, &(struct selector){ .all = true }, false);
+}
+
+int srd_netlink_path_get(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct selector selector;
+
+	return read_selector(nlmsg_find_attr(cb->nlh, GENL_HDRLEN, SRD_A_PATH_REMOTE),
+			     nlmsg_find_attr(cb->nlh, GENL_HDRLEN, SRD_A_PATH_SCOPE), &selector,
+			     cb->extack) ?: dump(skb, cb, &selector, true);
+}
+
+int srd_netlink_path_set(struct sk_buff *skb, struct genl_info *info)
+{
+	struct srd_net *sn = srd_net(genl_info_net(info));
+	struct selector selector;
+	struct srd_peer *peer;
+	unsigned long id;
+	u32 index;
+	int err;
+
+	srd_listener_open(sn);
+	if (GENL_REQ_ATTR_CHECK(info, SRD_A_PATH_REMOTE) ||
+	    GENL_REQ_ATTR_CHECK(info, SRD_A_PATH_INDEX) ||
+	    GENL_REQ_ATTR_CHECK(info, SRD_A_PATH_DISABLED) ||
+	    read_selector(info->attrs[SRD_A_PATH_REMOTE], info->attrs[SRD_A_PATH_SCOPE], &selector,
+			  info->extack))
+		return -EINVAL;
+	index = nla_get_u32(info->attrs[SRD_A_PATH_INDEX]);
+	if (index >= srd_setting(sn, PATHS)) {
+		NL_SET_ERR_MSG_FMT(info->extack, "The path must be from 0 to %llu",
+				   srd_setting(sn, PATHS) - 1);
+		return -ERANGE;
+	}
+
+	err = -ENOENT;
+	for (id = 0; err != -EBUSY && (peer = srd_peers_lock_next(sn, &id)); id++) {
+		if (selects(&selector, peer))
+			err = srd_paths_disable(&peer->paths, index,
+						nla_get_u8(info->attrs[SRD_A_PATH_DISABLED]));
+		srd_peer_unlock(peer);
+		cond_resched();
+	}
+	if (err == -ENOENT)
+		GENL_SET_ERR_MSG(info, "No such peer");
+	else if (err)
+		GENL_SET_ERR_MSG(info, "That is the peer's last enabled path");
+	return err;
+}

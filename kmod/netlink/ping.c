@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Pings. The result follows the ack, since waiting here would hold up all generic netlink. */
+#include "netlink/netlink.h"
+#include "peer/ping.h"
+#include "wire/listener.h"
+
+#define PING_TIMEOUT_MS		1000
+#define PING_TIMEOUT_MAX_MS	60000
+
+struct ping_request {
+	struct srd_ping ping;
+	u32 portid;
+	u32 sequence;
+};
+
+static u32 get_u32_or(const struct nlattr *attribute, u32 otherwise)
+{
+	return attribute ? nla_get_u32(attribute) : otherwise;
+}
+
+static int route_ping(struct genl_info *info, struct srd_hosts *hosts)
+{
+	struct srd_route_key key = { .uid = current_uid() };
+	struct dst_entry *route;
+
+	*hosts = (struct srd_hosts){};
+	if (GENL_REQ_ATTR_CHECK(info, SRD_A_PING_REMOTE) ||
+	    srd_netlink_get_address(info->attrs[SRD_A_PING_REMOTE], &hosts->remote, info->extack))
+		return -EINVAL;
+	srd_hosts_set_scope(hosts, get_u32_or(info->attrs[SRD_A_PING_SCOPE], 0));
+	if (srd_address_wildcard(&hosts->remote) || ipv6_addr_is_multicast(&hosts->remote) ||
+	    (srd_address_link_local(&hosts->remote) && !hosts->scope)) {
+		GENL_SET_ERR_MSG(info, "Need a unicast address, with an interface if link-local");
+		return -EINVAL;
+	}
+
+	route = srd_route_lookup(srd_net(genl_info_net(info)), hosts, &key,
+				 htons(SRD_SOURCE_PORT_MIN));
+	if (IS_ERR(route))
+		return PTR_ERR(route);
+	dst_release(route);
+	return 0;
+}
+
+static void send_result(struct srd_net *sn, struct srd_ping *ping, int error)
+{
+	struct ping_request *request = container_of(ping, struct ping_request, ping);
+	void *header;
+	struct sk_buff *reply = srd_netlink_begin_reply(request->portid, request->sequence,
+							SRD_CMD_PING, &header);
+
+	if (!reply || nla_put_u32(reply, SRD_A_PING_PATH, ping->path) ||
+	    nla_put_u16(reply, SRD_A_PING_PORT, ping->port) ||
+	    (error ? nla_put_u32(reply, SRD_A_PING_ERROR, -error) :
+		     nla_put_u64_64bit(reply, SRD_A_PING_RTT, ping->rtt, SRD_A_PING_PAD))) {
+		srd_count(sn, no_memory);
+		nlmsg_free(reply);
+	} else {
+		genlmsg_end(reply, header);
+		genlmsg_unicast(sn->net, reply, request->portid);
+	}
+	kfree(request);
+}
+
+int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info)
+{
+	u32 timeout = get_u32_or(info->attrs[SRD_A_PING_TIMEOUT], PING_TIMEOUT_MS);
+	struct srd_net *sn = srd_net(genl_info_net(info));
+	struct ping_request *request;
+	struct srd_hosts hosts;
+	int err;
+
+	if (!timeout || timeout > PING_TIMEOUT_MAX_MS) {
+		GENL_SET_ERR_MSG(info, "The timeout must be from 1 to 60000 ms");
+		return -ERANGE;
+	}
+	err = srd_listener_open(sn) ?: route_ping(info, &hosts);
+	if (err)
+		return err;
+
+	request = kzalloc(sizeof(*request), GFP_KERNEL_ACCOUNT);
+	if (!request)
+		return -ENOMEM;
+	request->portid = info->snd_portid;
+	request->sequence = info->snd_seq;
+	request->ping.path = get_u32_or(info->attrs[SRD_A_PING_PATH], SRD_PATH_NONE);
+	request->ping.size = get_u32_or(info->attrs[SRD_A_PING_SIZE], 0);
+	request->ping.timeout_ms = timeout;
+	request->ping.done = send_result;
+	err = srd_ping(sn, &hosts, &request->ping);
+	if (err)
+		kfree(request);
+	return err;
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Dumps a namespace's counters, and then its gauges. */
+#include "netlink/netlink.h"
+
+#define STAT_ROW(name, help) { #name, help },
+static const struct {
+	const char *name;
+	const char *help;
+} rows[] = {
+	SRD_COUNTERS(STAT_ROW)
+	SRD_GAUGES(STAT_ROW)
+};
+
+static bool put_stat(struct sk_buff *skb, struct srd_net *sn, int row)
+{
+	bool gauge = row >= SRD_COUNTER_COUNT;
+	u64 value = 0;
+	int cpu;
+
+	if (gauge)
+		value = atomic_read(&sn->gauges[row - SRD_COUNTER_COUNT]);
+	else
+		for_each_possible_cpu(cpu)
+			value += READ_ONCE(per_cpu_ptr(sn->counters, cpu)->value[row]);
+
+	return !nla_put_string(skb, SRD_A_STAT_NAME, rows[row].name) &&
+	       !nla_put_u64_64bit(skb, SRD_A_STAT_VALUE, value, SRD_A_STAT_PAD) &&
+	       !nla_put_string(skb, SRD_A_STAT_HELP, rows[row].help) &&
+	       !(gauge && nla_put_flag(skb, SRD_A_STAT_GAUGE));
+}
+
+int srd_netlink_stats_get(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return srd_netlink_dump_rows(skb, cb, ARRAY_SIZE(rows), put_stat);
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Hands what arrives from a peer to the parts that deal with it. */
+#include "peer/control.h"
+#include "peer/recovery.h"
+#include "peer/schedule.h"
+#include "peer/table.h"
+#include "peer/token.h"
+#include "wire/upcall.h"
+
+static bool token_is(struct srd_peer *peer, __be64 shown, u64 token)
+{
+	if (token && be64_to_cpu(shown) == token)
+		return true;
+	srd_count(peer->sn, rx_stale);
+	return false;
+}
+
+/* Each extension proves itself, by a packet number or a token that strangers cannot know. */
+static void apply_extensions(struct srd_peer *peer, const struct srd_extensions *extensions)
+{
+	const struct srd_credit_extension *credit = extensions->of[SRD_X_CREDIT];
+	const struct srd_flow_extension *resume = extensions->of[SRD_X_RESUME];
+	const struct srd_flow_extension *close = extensions->of[SRD_X_CLOSE];
+
+	if (credit && token_is(peer, credit->token, peer->token))
+		srd_credit_granted(&peer->credit, ntohl(credit->granted),
+				   !srd_peer_has_backlog(peer), peer->now);
+	if (extensions->of[SRD_X_ACK] && srd_recovery_ack(peer, extensions->of[SRD_X_ACK]))
+		peer->credit.ignored = !credit;
+	if (extensions->of[SRD_X_REJECT])
+		srd_recovery_reject(peer, extensions->of[SRD_X_REJECT]);
+	if (extensions->of[SRD_X_CHALLENGE])
+		srd_token_challenged(peer, extensions->of[SRD_X_CHALLENGE]);
+	if (resume && token_is(peer, resume->token, peer->token))
+		srd_senders_resume(peer, be64_to_cpu(resume->flow), ntohl(resume->room));
+	if (close && token_is(peer, close->token, peer->their_token))
+		srd_receivers_close(peer, be64_to_cpu(close->flow));
+}
+
+static void accept_numbered(struct srd_peer *peer, struct srd_packet *packet)
+{
+	const struct srd_probe_header *header = &packet->headers.probe;
+	enum srd_rejection verdict = SRD_ACCEPTED;
+	u8 flags = srd_peers_crowded(peer) ? SRD_ACK_F_CROWDED : 0;
+	bool duplicate = false;
+
+	peer->heard_at = peer->now;
+	peer->accepted_at = peer->now;
+	peer->packets_received += packet->count;
+	if (packet->arrival.congested) {
+		srd_count_n(peer->sn, rx_marked, packet->count);
+		flags |= SRD_ACK_F_MARKED;
+	}
+	srd_grant_note(peer, packet);
+
+	if (header->common.type == SRD_DATA)
+		verdict = srd_receivers_input(peer, packet, &duplicate);
+	if (likely(verdict == SRD_ACCEPTED))
+		srd_acks_record(&peer->acks, header, packet->count, packet->payload, flags,
+				peer->now);
+	else if (verdict != SRD_IGNORED)
+		srd_control_reject(peer, header->number, packet->count, verdict);
+
+	if (unlikely(duplicate)) {
+		srd_count_n(peer->sn, rx_duplicates, packet->count);
+		peer->acks.due_at = peer->now;
+	}
+}
+
+void srd_peer_input(struct srd_net *sn, struct srd_packet *packet)
+{
+	struct srd_peer *peer = srd_peers_lock(sn, &packet->arrival.hosts);
+	const struct srd_headers *headers = &packet->headers;
+	bool numbered = headers->common.type != SRD_CONTROL;
+
+	if (numbered && unlikely(!peer || !peer->their_token ||
+				 peer->their_token != be64_to_cpu(headers->probe.token))) {
+		/* An ack that rode on it is good even so. */
+		if (peer && headers->common.extension_words) {
+			apply_extensions(peer, &packet->extensions);
+			srd_schedule_push(peer);
+		}
+		peer = srd_token_admit(sn, peer, packet);
+		if (!peer)
+			return;
+	} else if (unlikely(!peer)) {
+		srd_count(sn, rx_stale);
+		return;
+	} else if (headers->common.extension_words) {
+		apply_extensions(peer, &packet->extensions);
+	}
+
+	if (numbered)
+		accept_numbered(peer, packet);
+	srd_schedule_push(peer);
+	srd_control_ack_if_due(peer);
+	srd_peer_unlock(peer);
+}
+
+void srd_peer_input_trimmed(struct srd_net *sn, const struct srd_hosts *hosts,
+			    const struct srd_probe_header *header)
+{
+	struct srd_peer *peer = srd_peers_lock(sn, hosts);
+
+	srd_count(sn, rx_trimmed);
+	if (!peer)
+		return;
+	if (token_is(peer, header->token, peer->their_token))
+		srd_control_reject(peer, header->number, 1, SRD_REJECT_TRIMMED);
+	srd_peer_unlock(peer);
+}
+
+/* Returns whether the error quotes a packet that is in flight. */
+bool srd_peer_input_icmp(struct srd_net *sn, const struct srd_icmp *icmp)
+{
+	struct srd_peer *peer = srd_peers_lock(sn, &icmp->hosts);
+	struct srd_burst *burst = NULL;
+
+	if (peer)
+		burst = srd_flight_find(&peer->flight, be64_to_cpu(icmp->quoted.number));
+	if (!burst) {
+		srd_count(sn, rx_stale);
+	} else if (icmp->kind == SRD_ICMP_PORT_SHUT) {
+		srd_count(sn, rx_icmp);
+		srd_token_port_shut(peer, burst->sent_at);
+	} else if (icmp->kind == SRD_ICMP_TOO_BIG &&
+		   srd_mtu_icmp(&peer->mtu, icmp->mtu, peer->now)) {
+		srd_count(sn, rx_icmp);
+		srd_count(sn, mtu_lowered);
+		srd_recovery_too_big(peer);
+		srd_schedule_push(peer);
+	}
+	if (peer)
+		srd_peer_unlock(peer);
+	return burst;
+}

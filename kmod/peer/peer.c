@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/random.h>
+
+#include "peer/control.h"
+#include "peer/peer.h"
+#include "peer/ping.h"
+#include "peer/recovery.h"
+#include "peer/schedule.h"
+
+/* After this long without sending, the window starts again. */
+#define WINDOW_MEMORY	SRD_SECONDS(2)
+#define TIMER_MODE	HRTIMER_MODE_ABS_PINNED_SOFT
+#define TIMER_NEAR	SRD_US(30)
+
+static enum hrtimer_restart peer_timer_fired(struct hrtimer *timer)
+{
+	struct srd_peer *peer = container_of(timer, struct srd_peer, timer);
+	u64 lateness;
+
+	srd_peer_lock(peer);
+	lateness = peer->now - min(peer->timer_at, peer->now);
+	peer->timer_at = SRD_NEVER;
+	if (!peer->dead) {
+		srd_recovery_timer(peer, lateness);
+		srd_schedule_push(peer);
+		srd_control_ack_if_due(peer);
+	}
+	srd_peer_unlock(peer);
+	return HRTIMER_NORESTART;
+}
+
+struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *hosts)
+{
+	/* Acks prove themselves by naming a number, so it must not be guessable. */
+	u64 first_number = BIT_ULL(32) + (get_random_u64() >> 2);
+	struct srd_peer *peer = kzalloc(sizeof(*peer), GFP_ATOMIC | __GFP_NOWARN);
+
+	if (!peer)
+		return NULL;
+	peer->hosts = *hosts;
+	peer->sn = sn;
+	peer->first_port = SRD_SOURCE_PORT_MIN +
+			   get_random_u32_below(U16_MAX + 1 - SRD_SOURCE_PORT_MIN - SRD_PATHS_MAX);
+	refcount_set(&peer->references, 1);
+	spin_lock_init(&peer->lock);
+	__skb_queue_head_init(&peer->outbox);
+	hrtimer_setup(&peer->timer, peer_timer_fired, CLOCK_MONOTONIC, TIMER_MODE);
+	peer->timer_at = SRD_NEVER;
+	peer->send_at = SRD_NEVER;
+	peer->heard_at = ktime_get_ns();
+	peer->step = SRD_MTU_MIN;
+
+	INIT_LIST_HEAD(&peer->sources);
+	INIT_LIST_HEAD(&peer->pings);
+	INIT_LIST_HEAD(&peer->flows.channels);
+	INIT_LIST_HEAD(&peer->flows.detached);
+	srd_flight_init(&peer->flight, first_number);
+	srd_recovery_reset(&peer->recovery);
+	srd_window_init(&peer->window);
+	srd_credit_reset(&peer->credit, peer->heard_at);
+	srd_mtu_init(&peer->mtu);
+	srd_acks_reset(&peer->acks);
+	srd_grant_reset(&peer->grant);
+	srd_paths_init(&peer->paths, srd_setting(sn, PATHS), first_number);
+	return peer;
+}
+
+/* Drops the table's reference to a peer that is dead, and so arms no timer. May sleep. */
+void srd_peer_destroy(struct srd_peer *peer)
+{
+	hrtimer_cancel(&peer->timer);
+
+	srd_peer_lock(peer);
+	srd_receivers_clear(peer);
+	srd_channels_abort(peer);
+	srd_ping_fail(peer, -ESHUTDOWN);
+	srd_flight_clear(&peer->flight);
+	srd_acks_reset(&peer->acks);
+	srd_route_cache_flush(&peer->routes);
+	srd_peer_unlock(peer);
+	srd_peer_put(peer);
+}
+
+void srd_peer_put(struct srd_peer *peer)
+{
+	if (refcount_dec_and_test(&peer->references))
+		kfree_rcu(peer, rcu);
+}
+
+/*
+ * Reprogramming is dear and an interrupt is dearer, so the timer moves later
+ * only when it is about to fire for nothing.
+ */
+static void arm_timer(struct srd_peer *peer)
+{
+	u64 due = min(min(peer->acks.due_at, peer->send_at),
+		      min(peer->recovery.loss_at, peer->recovery.probe_at));
+	bool needless = peer->timer_at < peer->now + TIMER_NEAR && due != SRD_NEVER &&
+			due > peer->timer_at + TIMER_NEAR;
+
+	/* No further than the next ack will need it, or it would be moved back again. */
+	if (needless)
+		due = min(due, peer->now + SRD_ACK_DELAY);
+	if ((due < peer->timer_at || needless) && !peer->dead) {
+		peer->timer_at = due;
+		hrtimer_start(&peer->timer, due, TIMER_MODE);
+	}
+}
+
+/* Arms the timer for whatever has become due, and sends the outbox. */
+void srd_peer_unlock(struct srd_peer *peer)
+{
+	struct srd_net *sn = peer->sn;
+	struct sk_buff_head outgoing;
+	struct sk_buff *skb;
+
+	__acquire(&peer->lock);
+	arm_timer(peer);
+	if (skb_queue_empty(&peer->outbox)) {
+		spin_unlock_bh(&peer->lock);
+		return;
+	}
+
+	__skb_queue_head_init(&outgoing);
+	skb_queue_splice_init(&peer->outbox, &outgoing);
+	local_bh_disable();
+	spin_unlock_bh(&peer->lock);
+	while ((skb = __skb_dequeue(&outgoing)))
+		srd_egress_send(sn, skb);
+	local_bh_enable();
+}
+
+/* Slow upkeep, under the lock. Returns whether the peer may be forgotten. */
+bool srd_peer_tidy(struct srd_peer *peer)
+{
+	srd_receivers_expire(peer);
+	srd_ping_expire(peer);
+	srd_flight_trim(&peer->flight, peer->now, peer->rtt.smoothed);
+	srd_recovery_age(&peer->recovery);
+	peer->mtu.route_stale = true;
+	if (!peer->flight.bytes && peer->now - peer->used_at > WINDOW_MEMORY)
+		srd_window_idle(&peer->window);
+
+	return list_empty(&peer->flows.channels) && RB_EMPTY_ROOT(&peer->flows.receivers) &&
+	       list_empty(&peer->pings) && peer->now - peer->heard_at > SRD_PEER_MEMORY;
+}
+
+/*
+ * Prepares to send on @path, as @sk would or else as the last socket did. This
+ * can lower the MTU. Returns false if there is no route.
+ */
+bool srd_peer_aim(struct srd_peer *peer, u32 path, const struct sock *sk,
+		  struct srd_departure *departure)
+{
+	departure->priority = 0;
+	if (sk) {
+		struct srd_route_key key = srd_route_key_of(sk);
+
+		srd_route_cache_rekey(&peer->routes, &key);
+		departure->priority = READ_ONCE(sk->sk_priority);
+	}
+	departure->hosts = &peer->hosts;
+	departure->mark = peer->routes.key.mark;
+	departure->source_port = srd_peer_port(peer, path);
+	departure->route = unlikely(peer->dead) ? NULL :
+			   srd_route_cache_get(&peer->routes, peer->sn, &peer->hosts, path,
+					       departure->source_port);
+	if (likely(departure->route))
+		srd_mtu_route(&peer->mtu, dst_mtu(departure->route));
+	WRITE_ONCE(peer->step, srd_mtu_of(&peer->mtu) - srd_outer_length(&peer->hosts) -
+			       sizeof(struct srd_data_header));
+	return departure->route;
+}

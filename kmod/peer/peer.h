@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A pair of hosts: the paths, the window and the acks that its channels share. */
+#ifndef SRD_PEER_PEER_H
+#define SRD_PEER_PEER_H
+
+#include <linux/hrtimer.h>
+#include <linux/rbtree.h>
+#include <linux/rhashtable-types.h>
+
+#include "peer/acks.h"
+#include "peer/credit.h"
+#include "peer/flight.h"
+#include "peer/granter.h"
+#include "peer/mtu.h"
+#include "peer/path.h"
+#include "peer/rtt.h"
+#include "peer/window.h"
+#include "wire/egress.h"
+
+/* A peer is kept for at least this long after its last packet. */
+#define SRD_PEER_MEMORY	SRD_SECONDS(60)
+
+/* What loss detection has learnt. */
+struct srd_recovery {
+	u64 horizon;		/* acks cover what was due by then, in our time */
+	u64 loss_at;
+	u64 probe_at;
+	u32 reorder;		/* added to the reordering window by needless resends */
+	u8 backoff;
+	bool paths_reorder;	/* a single path has been seen to */
+	bool stalled;		/* the timer has just been put off */
+};
+
+/* The channel layer's part of a peer. */
+struct srd_flows {
+	struct list_head channels;
+	u32 channel_count;
+	u64 next_id;
+	struct rb_root senders;		/* by flow */
+	struct rb_root receivers;	/* by flow */
+	struct list_head detached;	/* receivers without a channel, oldest first */
+	struct srd_ranges seen;		/* flows that have ever had a receiver */
+};
+
+/*
+ * Owned by the namespace's table until it is @dead, and freed through RCU with
+ * the last reference. Each of its channels holds one.
+ */
+struct srd_peer {
+	/* Constant */
+	struct srd_hosts hosts;
+	struct srd_net *sn;
+	u32 id;
+	u16 first_port;
+
+	struct rhash_head hash_node;
+	refcount_t references;
+	struct rcu_head rcu;
+
+	/* Guards all below, and the senders and receivers of the peer's channels. */
+	spinlock_t lock;
+	bool dead;
+	u64 now;			/* when the lock was taken */
+	struct sk_buff_head outbox;	/* sent when the lock is released */
+	struct hrtimer timer;
+	u64 timer_at;
+	u64 heard_at;
+	u64 used_at;
+
+	u64 token;			/* issued to us; 0 before first contact */
+	bool offering;			/* our packets carry a token for the way back */
+	u64 their_token;		/* issued by us, and in use; or 0 */
+	u64 accepted_at;		/* their last packet under it */
+
+	struct list_head sources;	/* the rotation */
+	u64 unsent;			/* bytes, in the sources in the rotation */
+	u64 send_at;			/* when to try again what is held back */
+	u64 rate_limit_at;
+	u64 limited_below;		/* packets in flight when the window last held data back */
+	u64 progress_at;		/* the last ack of data */
+	struct srd_flight flight;
+	struct srd_recovery recovery;
+	struct srd_rtt rtt;
+	struct srd_window window;
+	struct srd_credit credit;
+	struct srd_mtu mtu;
+	u32 step;			/* payload of a full packet; also read without the lock */
+	struct list_head pings;
+	u32 ping_count;
+
+	struct srd_acks acks;
+	struct srd_grant grant;
+	struct srd_flows flows;
+
+	u64 packets_sent;
+	u64 packets_resent;
+	u64 packets_received;
+
+	struct srd_paths paths;
+	struct srd_route_cache routes;
+};
+
+struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *hosts);
+void srd_peer_destroy(struct srd_peer *peer);
+void srd_peer_put(struct srd_peer *peer);
+void srd_peer_unlock(struct srd_peer *peer);
+bool srd_peer_tidy(struct srd_peer *peer);
+bool srd_peer_aim(struct srd_peer *peer, u32 path, const struct sock *sk,
+		  struct srd_departure *departure);
+
+static inline void srd_peer_hold(struct srd_peer *peer)
+{
+	refcount_inc(&peer->references);
+}
+
+static inline void srd_peer_lock(struct srd_peer *peer)
+{
+	u32 paths = srd_setting(peer->sn, PATHS);
+
+	spin_lock_bh(&peer->lock);
+	/* Lookups return a peer locked, or NULL. Lockdep can follow that; sparse cannot. */
+	__release(&peer->lock);
+	peer->now = ktime_get_ns();
+	if (unlikely(peer->paths.count != paths))
+		srd_paths_resize(&peer->paths, paths);
+}
+
+static inline __be16 srd_peer_port(const struct srd_peer *peer, u32 path)
+{
+	return htons(peer->first_port + path);
+}
+
+static inline bool srd_peer_has_backlog(const struct srd_peer *peer)
+{
+	return !list_empty(&peer->sources) || !list_empty(&peer->flight.resends);
+}
+
+static inline struct srd_window_context srd_peer_window_context(const struct srd_peer *peer)
+{
+	return (struct srd_window_context){
+		.now = peer->now,
+		.mtu = srd_mtu_of(&peer->mtu),
+		.rtt = peer->rtt.smoothed,
+		.target = srd_setting(peer->sn, TARGET_DELAY),
+	};
+}
+
+#endif /* SRD_PEER_PEER_H */

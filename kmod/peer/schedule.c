@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "peer/schedule.h"
+#include "peer/transmit.h"
+
+/* The most that one hold of the lock sends. */
+#define PUSH_BUDGET	64
+/* Waiting for less than this costs more than it smooths. */
+#define PACING_GRAIN	SRD_US(20)
+#define RETRY_DELAY	SRD_MS(1)
+/* What GSO can carry, less the outer headers. */
+#define BURST_BYTES	(GSO_LEGACY_MAX_SIZE - 256)
+/* Acks cannot reach back further than twice this. */
+#define SPAN_LIMIT	(SRD_LAG_UNKNOWN / 2)
+
+static u32 hold_until(struct srd_peer *peer, u64 time)
+{
+	peer->send_at = time;
+	return 0;
+}
+
+static u32 window_allows(struct srd_peer *peer)
+{
+	struct srd_window_context context = srd_peer_window_context(peer);
+	const struct srd_window *window = &peer->window;
+	u32 in_flight = peer->flight.bytes;
+	bool full = in_flight >= window->size;
+
+	if (full || window->send_at > peer->now + PACING_GRAIN) {
+		if (window->gap || 3 * in_flight >= window->size)
+			peer->limited_below = peer->flight.next + 1;
+		return hold_until(peer, full ? SRD_NEVER : window->send_at);
+	}
+	return max(srd_window_burst(window, &context), 1U);
+}
+
+static u32 credit_allows(struct srd_peer *peer)
+{
+	struct srd_credit *credit = &peer->credit;
+	u32 bytes = srd_credit_available(credit, srd_mtu_of(&peer->mtu));
+	u32 patience = credit->patience + 2 * peer->rtt.smoothed;
+
+	if (bytes || peer->flight.bytes)
+		return bytes;
+	/* The grant may have been lost. Every ack repeats it. */
+	if (peer->now >= credit->heard_at + patience) {
+		srd_transmit_probe(peer, srd_paths_rotate(&peer->paths, SRD_PATH_NONE),
+				   SRD_BURST_PROBE, 0);
+		srd_credit_asked(credit, peer->now);
+	}
+	return hold_until(peer, credit->heard_at + credit->patience + 2 * peer->rtt.smoothed);
+}
+
+/* How large a burst may go now; anything above 0 allows a packet. Sets when to ask again. */
+static u32 allowance(struct srd_peer *peer)
+{
+	enum srd_congestion mode = srd_setting(peer->sn, CONGESTION);
+	u64 rate = srd_setting(peer->sn, RATE_LIMIT);
+	u32 bytes = BURST_BYTES;
+
+	if (unlikely(!peer->token))
+		return !peer->flight.bytes;
+	if (unlikely(rate)) {
+		if (peer->rate_limit_at > peer->now)
+			return hold_until(peer, peer->rate_limit_at);
+		bytes = min_t(u64, bytes, div_u64(rate, BITS_PER_BYTE * MSEC_PER_SEC));
+	}
+	if (unlikely(mode != SRD_CONGESTION_SENDER) && !peer->credit.ignored) {
+		bytes = min(bytes, credit_allows(peer));
+		if (mode == SRD_CONGESTION_CREDIT || !bytes)
+			return bytes;
+	}
+	return min(bytes, window_allows(peer));
+}
+
+static void resend_done(struct srd_flight *flight, struct srd_burst *burst)
+{
+	srd_flight_set_resend(flight, burst, burst->resend & (burst->resend - 1));
+	srd_flight_release_if_done(flight, burst);
+}
+
+/* The burst whose lowest resend bit is next, with that packet's data in @part; or NULL. */
+static struct srd_burst *next_resend(struct srd_flight *flight, struct srd_piece *part)
+{
+	struct srd_burst *burst;
+
+	while ((burst = list_first_entry_or_null(&flight->resends, typeof(*burst), resend_node))) {
+		*part = srd_burst_part(burst, __ffs64(burst->resend), __ffs64(burst->resend) + 1);
+		if (srd_message_wants(part))
+			break;
+		resend_done(flight, burst);
+	}
+	return burst;
+}
+
+static bool resend(struct srd_peer *peer, struct srd_burst *burst, const struct srd_piece *part)
+{
+	if (!srd_transmit_again(peer, srd_paths_pick_again(&peer->paths, burst->path), *part,
+				SRD_BURST_DATA))
+		return false;
+	resend_done(&peer->flight, burst);
+	return true;
+}
+
+/* A sender that will soon have to wait should not wait for a delayed ack as well. */
+static bool needs_prompt_ack(const struct srd_peer *peer, const struct srd_piece *piece)
+{
+	return piece->count == 1 &&
+	       (peer->window.gap || peer->flight.bytes + 2 * piece->length >= peer->window.size);
+}
+
+/* Sources take turns of equal size, so that sockets share a peer fairly. */
+static bool send_next(struct srd_peer *peer, u32 bytes)
+{
+	struct srd_source *source = list_first_entry(&peer->sources, struct srd_source, node);
+	u32 mtu = srd_mtu_of(&peer->mtu), count;
+	struct srd_piece piece;
+	struct srd_shot shot;
+
+	if (!srd_transmit_aim(peer, srd_paths_pick(&peer->paths), source->sk, &shot))
+		return false;
+	count = clamp_t(u32, bytes / (shot.step + sizeof(struct srd_data_header)), 1,
+			peer->offering ? 1 : SRD_BURST_PACKETS);
+	if (!srd_source_next(source, shot.step, count, &piece)) {
+		srd_source_sleep(peer, source);
+		return true;
+	}
+
+	source->spent += piece.length + sizeof(struct srd_data_header);
+	if (!source->unsent) {
+		srd_source_sleep(peer, source);
+	} else if (source->spent + mtu / 2 >= max(bytes, mtu)) {
+		source->spent = 0;
+		list_move_tail(&source->node, &peer->sources);
+	}
+	srd_transmit_data(peer, &shot, &piece, SRD_BURST_DATA, needs_prompt_ack(peer, &piece));
+	return true;
+}
+
+/* Probes ride along with traffic, so an idle peer costs nothing. */
+static void send_due_probes(struct srd_peer *peer)
+{
+	u32 path = srd_paths_due_probe(&peer->paths, peer->now, peer->rtt.smoothed), size;
+
+	if (unlikely(path != SRD_PATH_NONE)) {
+		size = srd_path_probe_size(&peer->paths.path[path], srd_mtu_of(&peer->mtu));
+		srd_transmit_probe(peer, path, SRD_BURST_PATH_PROBE, 0);
+		if (size)
+			srd_transmit_probe(peer, path, SRD_BURST_PATH_PROBE, size);
+	}
+	size = srd_mtu_due_probe(&peer->mtu, peer->now, peer->rtt.smoothed);
+	if (unlikely(size))
+		srd_transmit_probe(peer, srd_paths_rotate(&peer->paths, SRD_PATH_NONE),
+				   SRD_BURST_MTU_PROBE, size);
+}
+
+static bool span_is_full(struct srd_flight *flight)
+{
+	const struct srd_burst *oldest;
+
+	oldest = list_first_entry_or_null(&flight->bursts, struct srd_burst, node);
+	return oldest && flight->bytes && flight->next - oldest->number >= SPAN_LIMIT;
+}
+
+static void send_backlog(struct srd_peer *peer)
+{
+	u64 sent_before = peer->packets_sent;
+	u32 budget = PUSH_BUDGET;
+	struct srd_burst *lost;
+	struct srd_piece part;
+
+	while ((lost = next_resend(&peer->flight, &part)) || !list_empty(&peer->sources)) {
+		u32 bytes = allowance(peer);
+
+		if (!bytes || (!lost && unlikely(span_is_full(&peer->flight))))
+			break;
+		if (unlikely(!budget--)) {
+			hold_until(peer, peer->now + PACING_GRAIN);
+			break;
+		}
+		if (unlikely(!(lost ? resend(peer, lost, &part) : send_next(peer, bytes)))) {
+			hold_until(peer, peer->now + RETRY_DELAY);
+			break;
+		}
+	}
+	if (peer->packets_sent != sent_before && peer->token)
+		send_due_probes(peer);
+}
+
+/* Sends what may go now. Call whenever there may be more to send, or more room. */
+void srd_schedule_push(struct srd_peer *peer)
+{
+	peer->send_at = SRD_NEVER;
+	if (srd_peer_has_backlog(peer))
+		send_backlog(peer);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The peers of a namespace. */
+#ifndef SRD_PEER_TABLE_H
+#define SRD_PEER_TABLE_H
+
+#include "peer/peer.h"
+
+int srd_peers_init(struct srd_net *sn);
+void srd_peers_stop(struct srd_net *sn);
+void srd_peers_exit(struct srd_net *sn);
+
+struct srd_peer *srd_peers_lock(struct srd_net *sn, const struct srd_hosts *hosts);
+struct srd_peer *srd_peers_lock_or_add(struct srd_net *sn, const struct srd_hosts *hosts);
+struct srd_peer *srd_peers_lock_next(struct srd_net *sn, unsigned long *id);
+
+bool srd_peers_crowded(const struct srd_peer *peer);
+struct srd_issuer *srd_peers_issuer(struct srd_net *sn);
+
+#endif /* SRD_PEER_TABLE_H */

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/inetdevice.h>
+#include <linux/random.h>
+#include <net/addrconf.h>
+
+#include "peer/control.h"
+#include "peer/ping.h"
+#include "peer/recovery.h"
+#include "peer/table.h"
+#include "peer/token.h"
+
+/* An unused token lasts for one or two of these, 8.6 s each: far less than a peer does. */
+#define EPOCH_SHIFT	33
+#define MAC_MASK	GENMASK_ULL(47, 0)
+
+void srd_issuer_init(struct srd_issuer *issuer)
+{
+	get_random_bytes(&issuer->secret, sizeof(issuer->secret));
+	issuer->since[false] = ktime_get_ns();
+	issuer->since[true] = issuer->since[false];
+}
+
+/*
+ * The top of a token is a nonce, which tells two lives of a sender apart.
+ * Hashing in the token in use means that taking up one voids all others.
+ */
+static u64 sign(struct srd_net *sn, const struct srd_hosts *hosts, const struct srd_peer *peer,
+		u64 epoch, u64 nonce)
+{
+	struct {
+		u64 epoch, nonce, in_use;
+		struct srd_hosts hosts;
+	} __aligned(SIPHASH_ALIGNMENT) input = {
+		epoch, nonce & ~MAC_MASK, peer ? peer->their_token : 0, *hosts
+	};
+	u64 mac = siphash(&input, offsetofend(typeof(input), hosts), &srd_peers_issuer(sn)->secret);
+
+	return input.nonce | (mac & MAC_MASK) | 1;
+}
+
+static bool is_fresh(struct srd_net *sn, const struct srd_hosts *hosts, const struct srd_peer *peer,
+		     u64 token)
+{
+	u64 epoch = ktime_get_ns() >> EPOCH_SHIFT;
+
+	return token == sign(sn, hosts, peer, epoch, token) ||
+	       token == sign(sn, hosts, peer, epoch - 1, token);
+}
+
+static void issue(struct srd_net *sn, const struct srd_hosts *hosts, const struct srd_peer *peer,
+		  struct srd_offer_extension *offer)
+{
+	u64 since = READ_ONCE(srd_peers_issuer(sn)->since[srd_address_link_local(&hosts->local)]);
+	u64 now = ktime_get_ns();
+	/* For this long we can vouch that we accepted nothing from that host. */
+	u64 quiet = min(now - max(since, peer ? peer->accepted_at : 0), SRD_PEER_MEMORY);
+
+	offer->quiet = htonl(div_u64(quiet, NSEC_PER_USEC));
+	offer->token = cpu_to_be64(sign(sn, hosts, peer, now >> EPOCH_SHIFT, get_random_u64()));
+}
+
+void srd_token_write_offer(struct srd_peer *peer, struct srd_headers *headers)
+{
+	issue(peer->sn, &peer->hosts, peer,
+	      srd_headers_extend(headers, SRD_X_OFFER, sizeof(struct srd_offer_extension)));
+}
+
+/* Nothing sent so far will be acked. */
+static void start_afresh(struct srd_peer *peer, u64 token)
+{
+	if (peer->token)
+		srd_count(peer->sn, peer_restarts);
+	peer->token = token;
+	peer->offering = false;
+	/* A new life has a new clock. */
+	peer->rtt.period_end = 0;
+	srd_flight_clear(&peer->flight);
+	srd_recovery_reset(&peer->recovery);
+	srd_credit_reset(&peer->credit, peer->now);
+}
+
+static void adopt(struct srd_peer *peer, const struct srd_offer_extension *offer, bool offer_back)
+{
+	u64 quiet = (u64)ntohl(offer->quiet) * NSEC_PER_USEC;
+	/* Nothing is accepted without a token. The margin allows for the peer's clock. */
+	u64 safe_after = peer->token ? peer->now - min(quiet - quiet / 256, peer->now) : 0;
+
+	start_afresh(peer, be64_to_cpu(offer->token));
+	peer->offering = offer_back;
+	srd_senders_restart(peer, safe_after);
+	srd_ping_repeat(peer);
+}
+
+void srd_token_challenged(struct srd_peer *peer, const struct srd_challenge_extension *challenge)
+{
+	u64 number = be64_to_cpu(challenge->number);
+
+	if (!srd_flight_has_sent(&peer->flight, number) || !challenge->offer.token) {
+		srd_count(peer->sn, rx_stale);
+		return;
+	}
+	peer->heard_at = peer->now;
+	srd_recovery_answered(peer, number);
+	adopt(peer, &challenge->offer, true);
+}
+
+/* The token is kept, since ICMP proves too little to make a resend safe. */
+void srd_token_port_shut(struct srd_peer *peer, u64 sent_at)
+{
+	srd_senders_refuse(peer, peer->token ? sent_at : 0);
+	srd_flight_clear(&peer->flight);
+	srd_recovery_reset(&peer->recovery);
+	srd_ping_fail(peer, -ECONNREFUSED);
+}
+
+static void accept_token(struct srd_peer *peer, const struct srd_packet *packet)
+{
+	const struct srd_offer_extension *offer = packet->extensions.of[SRD_X_OFFER];
+
+	srd_receivers_clear(peer);
+	srd_acks_reset(&peer->acks);
+	srd_grant_reset(&peer->grant);
+	peer->their_token = be64_to_cpu(packet->headers.probe.token);
+	/* Only a challenge proves that a token is dead, and so may replace one. */
+	if (offer && offer->token && !peer->token)
+		adopt(peer, offer, false);
+}
+
+static void challenge(struct srd_net *sn, struct srd_peer *peer, const struct srd_packet *packet)
+{
+	struct srd_challenge_extension *challenge;
+	struct srd_headers headers;
+
+	srd_headers_start(&headers, SRD_CONTROL);
+	challenge = srd_headers_extend(&headers, SRD_X_CHALLENGE, sizeof(*challenge));
+	challenge->number = packet->headers.probe.number;
+	issue(sn, &packet->arrival.hosts, peer, &challenge->offer);
+	if (peer)
+		srd_peer_unlock(peer);
+
+	srd_count_n(sn, rx_unknown_token, packet->count);
+	if (packet->headers.length + packet->payload >= headers.length) {
+		srd_count(sn, tx_challenges);
+		srd_control_answer_stranger(sn, &packet->arrival, &headers);
+	}
+}
+
+/*
+ * @packet does not bear the token in use. Takes @peer locked, or NULL. Returns
+ * the peer locked if the packet is to be accepted, and else holds no lock.
+ */
+struct srd_peer *srd_token_admit(struct srd_net *sn, struct srd_peer *peer,
+				 const struct srd_packet *packet)
+{
+	const struct srd_hosts *hosts = &packet->arrival.hosts;
+	u64 token = be64_to_cpu(packet->headers.probe.token);
+
+	if (!peer && is_fresh(sn, hosts, NULL, token)) {
+		peer = srd_peers_lock_or_add(sn, hosts);
+		if (IS_ERR(peer))
+			return NULL;
+		/* Another CPU may have been first. */
+		if (peer->their_token == token)
+			return peer;
+	}
+	if (peer && is_fresh(sn, hosts, peer, token)) {
+		accept_token(peer, packet);
+		return peer;
+	}
+	challenge(sn, peer, packet);
+	return NULL;
+}
+
+/* A new address may have been another host's until now. */
+static int address_changed(struct net_device *dev, bool link_local, unsigned long event)
+{
+	struct srd_issuer *issuer;
+
+	/* Addresses also go down while a namespace dies, when ours may be gone. */
+	if (event == NETDEV_UP) {
+		issuer = srd_peers_issuer(srd_net(dev_net(dev)));
+		WRITE_ONCE(issuer->since[link_local], ktime_get_ns());
+	}
+	return NOTIFY_DONE;
+}
+
+static int ipv4_changed(struct notifier_block *block, unsigned long event, void *address)
+{
+	return address_changed(((struct in_ifaddr *)address)->ifa_dev->dev, false, event);
+}
+
+static int ipv6_changed(struct notifier_block *block, unsigned long event, void *address)
+{
+	const struct inet6_ifaddr *added = address;
+
+	return address_changed(added->idev->dev, srd_address_link_local(&added->addr), event);
+}
+
+static struct notifier_block ipv4_watcher = { .notifier_call = ipv4_changed };
+static struct notifier_block ipv6_watcher = { .notifier_call = ipv6_changed };
+
+int srd_token_watch_addresses(void)
+{
+	int err = register_inetaddr_notifier(&ipv4_watcher);
+
+	if (err)
+		return err;
+	err = register_inet6addr_notifier(&ipv6_watcher);
+	if (err)
+		unregister_inetaddr_notifier(&ipv4_watcher);
+	return err;
+}
+
+void srd_token_unwatch_addresses(void)
+{
+	unregister_inet6addr_notifier(&ipv6_watcher);
+	unregister_inetaddr_notifier(&ipv4_watcher);
+}

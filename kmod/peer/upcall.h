@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the peer layer needs from the channel layer. All are called under the
+ * peer's lock.
+ */
+#ifndef SRD_PEER_UPCALL_H
+#define SRD_PEER_UPCALL_H
+
+#include <linux/list.h>
+
+#include "wire/packet.h"
+
+struct srd_message;
+struct srd_peer;
+
+/* A channel's place in its peer's rotation. Under the peer's lock. */
+struct srd_source {
+	struct list_head node;	/* empty unless it may have something to send */
+	struct sock *sk;	/* constant */
+	u32 unsent;		/* bytes */
+	u32 spent;		/* of its turn */
+};
+
+/* Part of a message, as @count packets of @step bytes; the last may be shorter. */
+struct srd_piece {
+	struct srd_message *message;
+	u32 offset;
+	u32 length;
+	u32 step;
+	u32 count;
+};
+
+/* Copying so little into the skb costs less than referring to its page. */
+static inline bool srd_piece_is_tiny(const struct srd_piece *piece)
+{
+	return piece->length <= 128;
+}
+
+/* The first of the fewest equal packets, of at most @step bytes, that hold @length. */
+static inline u32 srd_even_step(u32 length, u32 step)
+{
+	return length <= step ? length : DIV_ROUND_UP(length, DIV_ROUND_UP(length, step));
+}
+
+/* Takes the next piece, in packets of at most @step bytes and @count of them at most. */
+bool srd_source_next(struct srd_source *source, u32 step, u32 count, struct srd_piece *piece);
+
+void srd_message_hold(struct srd_message *message);
+void srd_message_put(struct srd_message *message);
+/* Is sending this again of any use? If so, the next three may be called. */
+bool srd_message_wants(const struct srd_piece *piece);
+struct srd_source *srd_message_source(struct srd_message *message);
+void srd_message_describe(const struct srd_piece *piece, struct srd_data_header *header);
+void srd_message_attach(const struct srd_piece *piece, const struct srd_data_header *header,
+			struct sk_buff *skb);
+/* Returns false if the news could not be stored, and the piece must be sent again. */
+bool srd_message_acked(const struct srd_piece *piece);
+/* @count of the packets of @piece, from packet @number on, were turned away. */
+void srd_message_rejected(const struct srd_piece *piece, u32 count, enum srd_rejection reason,
+			  u64 number);
+
+void srd_senders_resume(struct srd_peer *peer, u64 flow, u32 room);
+/* The peer has nothing of ours from @safe_after on, and has forgotten what came before. */
+void srd_senders_restart(struct srd_peer *peer, u64 safe_after);
+/* The peer's UDP port is shut. Messages sent before @sent_at may have arrived. */
+void srd_senders_refuse(struct srd_peer *peer, u64 sent_at);
+
+/* Sets *@duplicate if an accepted packet brought nothing new. */
+enum srd_rejection srd_receivers_input(struct srd_peer *peer, struct srd_packet *packet,
+				       bool *duplicate);
+void srd_receivers_close(struct srd_peer *peer, u64 flow);
+void srd_receivers_expire(struct srd_peer *peer);
+void srd_receivers_clear(struct srd_peer *peer);
+
+/* The module or the namespace is going: give up every channel. */
+void srd_channels_abort(struct srd_peer *peer);
+
+#endif /* SRD_PEER_UPCALL_H */

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The socket calls that have files of their own. */
+#ifndef SRD_SOCKET_CALLS_H
+#define SRD_SOCKET_CALLS_H
+
+#include "socket/sock.h"
+
+int srd_sendmsg(struct socket *sock, struct msghdr *msg, size_t length);
+void srd_batches_purge(struct srd_sock *ssk);
+int srd_recvmsg(struct socket *sock, struct msghdr *msg, size_t length, int flags);
+
+int srd_setsockopt(struct socket *sock, int level, int name, sockptr_t value, unsigned int length);
+int srd_getsockopt(struct socket *sock, int level, int name, char __user *value,
+		   int __user *length);
+int srd_ioctl(struct socket *sock, unsigned int command, unsigned long argument);
+
+#endif /* SRD_SOCKET_CALLS_H */

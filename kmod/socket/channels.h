@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A socket's channels: one for each destination, and each of our addresses that it uses. */
+#ifndef SRD_SOCKET_CHANNELS_H
+#define SRD_SOCKET_CHANNELS_H
+
+#include "socket/sock.h"
+
+/* Under the socket's lock. */
+struct srd_channel *srd_sock_first_channel(struct srd_sock *ssk, const struct srd_endpoint *remote);
+struct srd_channel *srd_sock_next_channel(struct srd_channel *channel,
+					  const struct srd_endpoint *remote);
+
+#define srd_sock_for_each_channel(channel, ssk, remote) \
+	for (channel = srd_sock_first_channel(ssk, remote); channel; \
+	     channel = srd_sock_next_channel(channel, remote))
+
+void srd_sock_visit_channels(struct srd_sock *ssk, const struct srd_endpoint *remote,
+			     void (*visit)(struct srd_channel *channel));
+int srd_sock_route(struct srd_sock *ssk, const struct in6_addr *local,
+		   const struct srd_endpoint *remote, struct srd_hosts *hosts);
+struct srd_channel *srd_sock_channel_to(struct srd_sock *ssk, const struct srd_endpoint *remote);
+
+#endif /* SRD_SOCKET_CHANNELS_H */

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The address family, and a socket's life from socket() to close(). */
+#include <linux/module.h>
+#include <linux/srd.h>
+
+#include "socket/calls.h"
+#include "socket/channels.h"
+#include "socket/family.h"
+#include "socket/name.h"
+#include "socket/port.h"
+#include "socket/rcvbuf.h"
+#include "socket/sndbuf.h"
+#include "wire/listener.h"
+
+/* Closed sockets may hold one part in this many of memory. */
+#define ORPHAN_SHARE	8
+
+/*
+ * No owner: an open socket holds the module through its operations, and a
+ * closed one that is still delivering must not. Unloading gives those up.
+ */
+static struct proto srd_proto = {
+	.name = "SRD",
+	.obj_size = sizeof(struct srd_sock),
+};
+
+/* Bytes that closed sockets have still to deliver, in all namespaces. */
+static atomic_long_t orphan_bytes;
+
+static bool leave_as_orphan(struct srd_sock *ssk)
+{
+	long limit = totalram_pages() / ORPHAN_SHARE << PAGE_SHIFT, bytes;
+
+	spin_lock_bh(&ssk->lock);
+	bytes = ssk->sndbuf.unfinished + ssk->sndbuf.charged;
+	spin_unlock_bh(&ssk->lock);
+	if (bytes && atomic_long_add_return(bytes, &orphan_bytes) > limit) {
+		atomic_long_sub(bytes, &orphan_bytes);
+		return false;
+	}
+	ssk->orphan_bytes = bytes;
+	return true;
+}
+
+static void srd_destruct(struct sock *sk)
+{
+	atomic_long_sub(srd_sk(sk)->orphan_bytes, &orphan_bytes);
+}
+
+/* Past the limit, close() itself waits, so that the memory keeps an owner who can be killed. */
+static void see_messages_off(struct srd_sock *ssk)
+{
+	srd_sock_visit_channels(ssk, NULL, srd_channel_orphan);
+	if (sock_flag(&ssk->sk, SOCK_LINGER) && !(current->flags & PF_EXITING))
+		srd_sndbuf_linger(ssk, READ_ONCE(ssk->sk.sk_lingertime));
+	if (leave_as_orphan(ssk))
+		return;
+
+	srd_count(srd_sock_net(ssk), limit_orphans);
+	if (!(current->flags & PF_EXITING))
+		srd_sndbuf_linger(ssk, MAX_SCHEDULE_TIMEOUT);
+	srd_sock_visit_channels(ssk, NULL, srd_channel_cancel);
+}
+
+static int srd_release(struct socket *sock)
+{
+	struct sock *sk = sock->sk;
+	struct srd_message *report;
+	struct srd_sock *ssk;
+
+	if (!sk)
+		return 0;
+	ssk = srd_sk(sk);
+	srd_port_unbind(ssk);
+	spin_lock_bh(&ssk->lock);
+	ssk->closed = true;
+	spin_unlock_bh(&ssk->lock);
+
+	srd_rcvbuf_purge(ssk);
+	srd_batches_purge(ssk);
+	while ((report = srd_sndbuf_take_report(ssk)))
+		srd_sndbuf_free_report(report);
+	see_messages_off(ssk);
+
+	sock_orphan(sk);
+	sock->sk = NULL;
+	sock_put(sk);
+	return 0;
+}
+
+static __poll_t srd_poll(struct file *file, struct socket *sock, poll_table *wait)
+{
+	struct srd_sock *ssk = srd_sk(sock->sk);
+	__poll_t mask = 0;
+	u8 shutdown;
+
+	sock_poll_wait(file, sock, wait);
+	spin_lock_bh(&ssk->lock);
+	shutdown = ssk->sk.sk_shutdown;
+	if (READ_ONCE(ssk->sk.sk_err) || !list_empty(&ssk->sndbuf.reports))
+		mask |= EPOLLERR | (sock_flag(&ssk->sk, SOCK_SELECT_ERR_QUEUE) ? EPOLLPRI : 0);
+	if (!list_empty(&ssk->rcvbuf.queue))
+		mask |= EPOLLIN | EPOLLRDNORM;
+	if (srd_sndbuf_writable(ssk))
+		mask |= EPOLLOUT | EPOLLWRNORM | EPOLLWRBAND;
+	spin_unlock_bh(&ssk->lock);
+
+	if (shutdown & RCV_SHUTDOWN)
+		mask |= EPOLLRDHUP | EPOLLIN | EPOLLRDNORM;
+	if (shutdown == SHUTDOWN_MASK)
+		mask |= EPOLLHUP;
+	return mask;
+}
+
+/* As with UDP, this takes effect even when it says that the socket is not connected. */
+static int srd_shutdown(struct socket *sock, int how)
+{
+	struct srd_sock *ssk = srd_sk(sock->sk);
+	bool connected;
+
+	if (how < SHUT_RD || how > SHUT_RDWR)
+		return -EINVAL;
+	spin_lock_bh(&ssk->lock);
+	WRITE_ONCE(ssk->sk.sk_shutdown, ssk->sk.sk_shutdown | (how + 1));
+	connected = ssk->remote.port;
+	spin_unlock_bh(&ssk->lock);
+	ssk->sk.sk_state_change(&ssk->sk);
+	return connected ? 0 : -ENOTCONN;
+}
+
+static const struct proto_ops srd_ops = {
+	.family = AF_SRD,
+	.owner = THIS_MODULE,
+	.release = srd_release,
+	.bind = srd_bind,
+	.connect = srd_connect,
+	.socketpair = sock_no_socketpair,
+	.accept = sock_no_accept,
+	.getname = srd_getname,
+	.poll = srd_poll,
+	.ioctl = srd_ioctl,
+#ifdef CONFIG_COMPAT
+	.compat_ioctl = srd_ioctl,
+#endif
+	.listen = sock_no_listen,
+	.shutdown = srd_shutdown,
+	.setsockopt = srd_setsockopt,
+	.getsockopt = srd_getsockopt,
+	.sendmsg = srd_sendmsg,
+	.recvmsg = srd_recvmsg,
+	.mmap = sock_no_mmap,
+};
+
+static int srd_create(struct net *net, struct socket *sock, int protocol, int kern)
+{
+	struct srd_net *sn = srd_net(net);
+	struct srd_sock *ssk;
+	struct sock *sk;
+	int err;
+
+	if (sock->type != SOCK_DGRAM && sock->type != SOCK_RDM)
+		return -ESOCKTNOSUPPORT;
+	if (protocol)
+		return -EPROTONOSUPPORT;
+	err = srd_listener_open(sn);
+	if (err)
+		return err;
+
+	/* Even a kernel socket holds its namespace, since it may outlive its owner. */
+	sk = sk_alloc(net, srd_family_number(), GFP_KERNEL, &srd_proto, false);
+	if (!sk)
+		return -ENOMEM;
+	sock->ops = &srd_ops;
+	sock_init_data(sock, sk);
+	sock_set_flag(sk, SOCK_RCU_FREE);
+	sk->sk_sndbuf = srd_setting(sn, SEND_BUFFER);
+	sk->sk_rcvbuf = srd_setting(sn, RECEIVE_BUFFER);
+	sk->sk_destruct = srd_destruct;
+	sk->sk_write_space = srd_sndbuf_resized;
+	sk->sk_ipv6only = net->ipv6.sysctl.bindv6only;
+
+	ssk = srd_sk(sk);
+	spin_lock_init(&ssk->lock);
+	srd_sndbuf_init(ssk);
+	srd_rcvbuf_init(ssk);
+	return 0;
+}
+
+static struct net_proto_family srd_family __ro_after_init = {
+	.create = srd_create,
+	.owner = THIS_MODULE,
+};
+
+int srd_sock_cache_create(void)
+{
+	return proto_register(&srd_proto, true);
+}
+
+void srd_sock_cache_destroy(void)
+{
+	/* Sockets are freed through RCU. */
+	rcu_barrier();
+	proto_unregister(&srd_proto);
+}
+
+int srd_family_register(int family)
+{
+	srd_family.family = family;
+	return sock_register(&srd_family);
+}
+
+void srd_family_unregister(void)
+{
+	sock_unregister(srd_family.family);
+}
+
+int srd_family_number(void)
+{
+	return srd_family.family;
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/random.h>
+#include <net/ip.h>
+
+#include "socket/port.h"
+
+#define BUCKETS	256
+
+/* Owned by the namespace. Read under RCU. Sockets' locks nest inside its own. */
+struct srd_ports {
+	struct mutex lock;	/* guards changes to @buckets */
+	struct hlist_head buckets[BUCKETS];
+};
+
+static struct hlist_head *bucket_of(struct srd_ports *ports, __be16 port)
+{
+	return &ports->buckets[ntohs(port) % BUCKETS];
+}
+
+static bool covers(const struct in6_addr *bound, bool ipv6_only, const struct in6_addr *address)
+{
+	if (ipv6_addr_any(bound))
+		return !ipv6_only || !ipv6_addr_v4mapped(address);
+	if (srd_address_ipv4_any(bound))
+		return ipv6_addr_v4mapped(address);
+	return ipv6_addr_equal(bound, address);
+}
+
+/* Under the socket's lock. 0 if it does not take such packets; higher is more specific. */
+int srd_port_score(const struct srd_sock *ssk, const struct srd_arrival *arrival,
+		   __be16 remote_port)
+{
+	int device = READ_ONCE(ssk->sk.sk_bound_dev_if);
+	const struct srd_endpoint *remote = &ssk->remote;
+	const struct srd_hosts *hosts = &arrival->hosts;
+
+	if (ssk->closed || (device && device != arrival->ifindex) ||
+	    !covers(&ssk->local.address, ssk->sk.sk_ipv6only, &hosts->local))
+		return 0;
+	if (remote->port && (remote->port != remote_port ||
+			     !ipv6_addr_equal(&remote->address, &hosts->remote) ||
+			     (remote->scope && remote->scope != hosts->scope)))
+		return 0;
+	return 1 + (ssk->family == AF_INET) + 2 * !!device +
+	       4 * !srd_address_wildcard(&ssk->local.address) + 8 * !!remote->port;
+}
+
+struct sock *srd_port_lookup(struct srd_net *sn, const struct srd_arrival *arrival,
+			     __be16 local_port, __be16 remote_port)
+{
+	struct srd_sock *ssk, *best = NULL;
+	int score, best_score = 0;
+
+	hlist_for_each_entry_rcu(ssk, bucket_of(sn->ports, local_port), port_node,
+				 rcu_read_lock_bh_held()) {
+		if (ssk->local.port != local_port)
+			continue;
+		spin_lock(&ssk->lock);
+		score = srd_port_score(ssk, arrival, remote_port);
+		spin_unlock(&ssk->lock);
+		if (score > best_score) {
+			best = ssk;
+			best_score = score;
+		}
+	}
+	return best ? &best->sk : NULL;
+}
+
+static bool conflicts(const struct srd_sock *ssk, const struct in6_addr *address,
+		      struct srd_sock *other)
+{
+	int device = READ_ONCE(ssk->sk.sk_bound_dev_if);
+	int other_device = READ_ONCE(other->sk.sk_bound_dev_if);
+	bool overlap;
+
+	if ((ssk->sk.sk_reuse && other->sk.sk_reuse) ||
+	    (device && other_device && device != other_device))
+		return false;
+	spin_lock_bh(&other->lock);
+	overlap = covers(address, ssk->sk.sk_ipv6only, &other->local.address) ||
+		  covers(&other->local.address, other->sk.sk_ipv6only, address);
+	spin_unlock_bh(&other->lock);
+	return overlap;
+}
+
+/* With no @address, any socket on the port counts. */
+static bool is_taken(struct srd_ports *ports, const struct srd_sock *ssk,
+		     const struct in6_addr *address, __be16 port)
+{
+	struct srd_sock *other;
+
+	hlist_for_each_entry(other, bucket_of(ports, port), port_node)
+		if (other->local.port == port && (!address || conflicts(ssk, address, other)))
+			return true;
+	return false;
+}
+
+static __be16 pick_ephemeral(struct srd_ports *ports, const struct srd_sock *ssk)
+{
+	struct net *net = sock_net(&ssk->sk);
+	int low, high, count, first, i;
+
+	inet_get_local_port_range(net, &low, &high);
+	count = high - low + 1;
+	first = get_random_u32_below(count);
+	for (i = 0; i < count; i++) {
+		u16 port = low + (first + i) % count;
+
+		if (!inet_is_local_reserved_port(net, port) &&
+		    !is_taken(ports, ssk, NULL, htons(port)))
+			return htons(port);
+		cond_resched();
+	}
+	return 0;
+}
+
+/* Under lock_sock(). Port 0 asks for an ephemeral one. */
+int srd_port_bind(struct srd_sock *ssk, sa_family_t family, const struct srd_endpoint *local)
+{
+	struct srd_ports *ports = srd_sock_net(ssk)->ports;
+	__be16 port = local->port;
+
+	mutex_lock(&ports->lock);
+	if (!port)
+		port = pick_ephemeral(ports, ssk);
+	else if (is_taken(ports, ssk, &local->address, port))
+		port = 0;
+
+	if (port) {
+		spin_lock_bh(&ssk->lock);
+		ssk->family = family;
+		ssk->local = *local;
+		ssk->local.port = port;
+		ssk->address_bound = !srd_address_wildcard(&local->address);
+		spin_unlock_bh(&ssk->lock);
+		hlist_add_head_rcu(&ssk->port_node, bucket_of(ports, port));
+	}
+	mutex_unlock(&ports->lock);
+	return port ? 0 : -EADDRINUSE;
+}
+
+void srd_port_unbind(struct srd_sock *ssk)
+{
+	struct srd_ports *ports = srd_sock_net(ssk)->ports;
+
+	if (!ssk->local.port)
+		return;
+	mutex_lock(&ports->lock);
+	hlist_del_rcu(&ssk->port_node);
+	mutex_unlock(&ports->lock);
+}
+
+int srd_ports_init(struct srd_net *sn)
+{
+	sn->ports = kzalloc(sizeof(*sn->ports), GFP_KERNEL);
+	if (!sn->ports)
+		return -ENOMEM;
+	mutex_init(&sn->ports->lock);
+	return 0;
+}
+
+void srd_ports_exit(struct srd_net *sn)
+{
+	kfree(sn->ports);
+}

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "socket/port.h"
+#include "socket/rcvbuf.h"
+#include "socket/sndbuf.h"
+
+/* Room promised to a sender that never comes goes to the others after this. */
+#define PROMISE_LIFETIME	(HZ / 10)
+#define INVITATIONS_AT_ONCE	16
+
+static u32 cost_of(u32 length)
+{
+	return length + SRD_MESSAGE_OVERHEAD;
+}
+
+static u64 size_of(const struct srd_sock *ssk)
+{
+	return READ_ONCE(ssk->sk.sk_rcvbuf);
+}
+
+static bool fits(const struct srd_sock *ssk, u64 taken, u32 cost)
+{
+	return !taken || taken + cost <= size_of(ssk);
+}
+
+void srd_rcvbuf_stop_waiting(struct srd_sock *ssk, struct srd_account *account)
+{
+	if (likely(list_empty(&account->waiting_node)))
+		return;
+	if (account->promised)
+		ssk->rcvbuf.promised -= account->needed;
+	else
+		ssk->rcvbuf.waiting_count--;
+	account->promised = false;
+	list_del_init(&account->waiting_node);
+}
+
+static void expire_promises(struct srd_sock *ssk)
+{
+	struct srd_account *account, *next;
+
+	list_for_each_entry_safe(account, next, &ssk->rcvbuf.invited, waiting_node) {
+		if (time_before(jiffies, account->promise_expiry))
+			break;
+		srd_rcvbuf_stop_waiting(ssk, account);
+	}
+}
+
+/* Waiting for half the buffer lets senders come back to more than a message's room. */
+static bool should_invite(const struct srd_sock *ssk)
+{
+	return ssk->rcvbuf.waiting_count && !ssk->closed && ssk->rcvbuf.used <= size_of(ssk) / 2;
+}
+
+/* For those that hold a peer's lock, and so cannot take another's. */
+static void invite_later(struct srd_sock *ssk, unsigned long delay)
+{
+	if (should_invite(ssk) && !timer_pending(&ssk->sk.sk_timer))
+		sk_reset_timer(&ssk->sk, &ssk->sk.sk_timer, jiffies + delay);
+}
+
+/* Promises room to those who have waited longest. Call with no lock held. */
+static void invite(struct srd_sock *ssk)
+{
+	struct srd_channel *guests[INVITATIONS_AT_ONCE];
+	struct srd_rcvbuf *rcvbuf = &ssk->rcvbuf;
+	u32 needs[INVITATIONS_AT_ONCE], count = 0, spare;
+
+	spin_lock_bh(&ssk->lock);
+	expire_promises(ssk);
+	while (should_invite(ssk) && count < INVITATIONS_AT_ONCE) {
+		struct srd_channel *channel = list_first_entry(&rcvbuf->waiting, struct srd_channel,
+							       account.waiting_node);
+		struct srd_account *account = &channel->account;
+
+		if (!fits(ssk, rcvbuf->used + rcvbuf->promised, account->needed))
+			break;
+		list_move_tail(&account->waiting_node, &rcvbuf->invited);
+		rcvbuf->waiting_count--;
+		rcvbuf->promised += account->needed;
+		account->promised = true;
+		account->promise_expiry = jiffies + PROMISE_LIFETIME;
+		srd_channel_hold(channel);
+		needs[count] = account->needed;
+		guests[count++] = channel;
+	}
+	spare = size_of(ssk) - min(rcvbuf->used + rcvbuf->promised, size_of(ssk));
+	spare = count && !rcvbuf->waiting_count ? spare / count : 0;
+	if (rcvbuf->promised)
+		invite_later(ssk, PROMISE_LIFETIME);
+	spin_unlock_bh(&ssk->lock);
+
+	while (count--) {
+		srd_channel_invite(guests[count], needs[count] + spare);
+		srd_channel_put(guests[count]);
+	}
+}
+
+static void invite_timer_fired(struct timer_list *timer)
+{
+	struct sock *sk = container_of(timer, struct sock, sk_timer);
+
+	invite(srd_sk(sk));
+	sock_put(sk);
+}
+
+void srd_rcvbuf_init(struct srd_sock *ssk)
+{
+	INIT_LIST_HEAD(&ssk->rcvbuf.queue);
+	INIT_LIST_HEAD(&ssk->rcvbuf.waiting);
+	INIT_LIST_HEAD(&ssk->rcvbuf.invited);
+	timer_setup(&ssk->sk.sk_timer, invite_timer_fired, 0);
+}
+
+/* Nobody passes those who wait, or small messages would starve a large one. */
+static bool may_enter(struct srd_sock *ssk, const struct srd_account *account, u32 cost)
+{
+	struct srd_rcvbuf *rcvbuf = &ssk->rcvbuf;
+
+	if (unlikely(rcvbuf->promised))
+		expire_promises(ssk);
+	if (unlikely(account->promised))
+		return fits(ssk, rcvbuf->used + rcvbuf->promised - account->needed, cost);
+	return (likely(!rcvbuf->waiting_count) || rcvbuf->waiting.next == &account->waiting_node) &&
+	       fits(ssk, rcvbuf->used + rcvbuf->promised, cost);
+}
+
+static void wait_in_line(struct srd_sock *ssk, struct srd_account *account, u32 cost)
+{
+	if (account->promised)
+		srd_rcvbuf_stop_waiting(ssk, account);
+	if (list_empty(&account->waiting_node)) {
+		list_add_tail(&account->waiting_node, &ssk->rcvbuf.waiting);
+		ssk->rcvbuf.waiting_count++;
+		account->needed = 0;
+	}
+	account->needed = max(account->needed, cost);
+	invite_later(ssk, 1);
+}
+
+enum srd_rejection srd_rcvbuf_admit(struct srd_channel *channel, const struct srd_arrival *arrival,
+				    u32 length)
+{
+	struct srd_account *account = &channel->account;
+	struct srd_sock *ssk = srd_sk(channel->sk);
+	enum srd_rejection verdict = SRD_ACCEPTED;
+
+	spin_lock(&ssk->lock);
+	if (unlikely(!srd_port_score(ssk, arrival, channel->remote.port))) {
+		verdict = SRD_REJECT_NO_SOCKET;
+	} else if (likely(may_enter(ssk, account, cost_of(length)))) {
+		srd_rcvbuf_stop_waiting(ssk, account);
+		ssk->rcvbuf.used += cost_of(length);
+	} else {
+		wait_in_line(ssk, account, cost_of(length));
+		verdict = SRD_REJECT_FULL;
+	}
+	spin_unlock(&ssk->lock);
+	return verdict;
+}
+
+void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length)
+{
+	struct srd_sock *ssk = srd_sk(channel->sk);
+
+	spin_lock(&ssk->lock);
+	ssk->rcvbuf.used -= cost_of(length);
+	invite_later(ssk, 1);
+	spin_unlock(&ssk->lock);
+}
+
+enum srd_rejection srd_rcvbuf_deliver(struct srd_channel *channel, struct srd_inbound *inbound)
+{
+	struct srd_sock *ssk = srd_sk(channel->sk);
+	enum srd_rejection verdict = SRD_ACCEPTED;
+
+	if (unlikely(rcu_access_pointer(ssk->sk.sk_filter)))
+		verdict = srd_filter(channel, inbound);
+	if (unlikely(verdict))
+		return verdict;
+
+	spin_lock(&ssk->lock);
+	if (unlikely(ssk->closed)) {
+		spin_unlock(&ssk->lock);
+		return SRD_REJECT_NO_SOCKET;
+	}
+	srd_channel_hold(channel);
+	inbound->channel = channel;
+	list_add_tail(&inbound->node, &ssk->rcvbuf.queue);
+	if (unlikely(channel->account.error))
+		srd_sndbuf_lapse(ssk, &channel->account);
+	spin_unlock(&ssk->lock);
+
+	srd_count(channel->peer->sn, rx_messages);
+	ssk->sk.sk_data_ready(&ssk->sk);
+	return SRD_ACCEPTED;
+}
+
+/* The next message, or NULL. The caller passes it to srd_rcvbuf_put() or _return(). */
+struct srd_inbound *srd_rcvbuf_take(struct srd_sock *ssk, bool peek)
+{
+	struct srd_inbound *inbound;
+
+	spin_lock_bh(&ssk->lock);
+	inbound = list_first_entry_or_null(&ssk->rcvbuf.queue, struct srd_inbound, node);
+	if (inbound) {
+		if (peek)
+			refcount_inc(&inbound->references);
+		else
+			list_del(&inbound->node);
+		inbound->channel->account.preference = ++ssk->preference;
+		inbound->channel->account.answering = true;
+	}
+	spin_unlock_bh(&ssk->lock);
+	return inbound;
+}
+
+/* The message was acked, so a reader's bad buffer must not lose it. */
+void srd_rcvbuf_return(struct srd_sock *ssk, struct srd_inbound *inbound)
+{
+	spin_lock_bh(&ssk->lock);
+	list_add(&inbound->node, &ssk->rcvbuf.queue);
+	spin_unlock_bh(&ssk->lock);
+	ssk->sk.sk_data_ready(&ssk->sk);
+}
+
+void srd_rcvbuf_put(struct srd_sock *ssk, struct srd_inbound *inbound)
+{
+	bool room;
+
+	if (!refcount_dec_and_test(&inbound->references))
+		return;
+	spin_lock_bh(&ssk->lock);
+	ssk->rcvbuf.used -= cost_of(inbound->length);
+	room = should_invite(ssk);
+	spin_unlock_bh(&ssk->lock);
+
+	srd_channel_put(inbound->channel);
+	srd_inbound_free(inbound);
+	if (unlikely(room))
+		invite(ssk);
+}
+
+u32 srd_rcvbuf_next_length(struct srd_sock *ssk)
+{
+	struct srd_inbound *inbound;
+	u32 length;
+
+	spin_lock_bh(&ssk->lock);
+	inbound = list_first_entry_or_null(&ssk->rcvbuf.queue, struct srd_inbound, node);
+	length = inbound ? inbound->length : 0;
+	spin_unlock_bh(&ssk->lock);
+	return length;
+}
+
+/* The socket is closed, so nothing is queued and the timer is not set again. */
+void srd_rcvbuf_purge(struct srd_sock *ssk)
+{
+	struct srd_inbound *inbound;
+
+	sk_stop_timer_sync(&ssk->sk, &ssk->sk.sk_timer);
+	while ((inbound = srd_rcvbuf_take(ssk, false))) {
+		srd_rcvbuf_put(ssk, inbound);
+		cond_resched();
+	}
+}

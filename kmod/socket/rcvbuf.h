@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The receive buffer, and the order in which senders get room in it. */
+#ifndef SRD_SOCKET_RCVBUF_H
+#define SRD_SOCKET_RCVBUF_H
+
+#include "socket/sock.h"
+
+void srd_rcvbuf_init(struct srd_sock *ssk);
+void srd_rcvbuf_purge(struct srd_sock *ssk);
+struct srd_inbound *srd_rcvbuf_take(struct srd_sock *ssk, bool peek);
+void srd_rcvbuf_return(struct srd_sock *ssk, struct srd_inbound *inbound);
+void srd_rcvbuf_put(struct srd_sock *ssk, struct srd_inbound *inbound);
+u32 srd_rcvbuf_next_length(struct srd_sock *ssk);
+
+/* Under the socket's lock. */
+void srd_rcvbuf_stop_waiting(struct srd_sock *ssk, struct srd_account *account);
+
+enum srd_rejection srd_filter(struct srd_channel *channel, const struct srd_inbound *inbound);
+
+#endif /* SRD_SOCKET_RCVBUF_H */

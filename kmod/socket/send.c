@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/srd.h>
+
+#include "socket/calls.h"
+#include "socket/channels.h"
+#include "socket/name.h"
+#include "socket/sndbuf.h"
+
+#define BATCHES_MAX	1024
+
+/*
+ * sendmmsg() discards an error once it has sent a message, so a failure that
+ * we return then must stay for the next call. Its only sign is MSG_BATCH on
+ * the message before, so we note which threads last sent one.
+ */
+struct srd_batch {
+	struct list_head node;
+	pid_t thread;
+};
+
+static struct srd_batch *find_batch(struct srd_sock *ssk)
+{
+	struct srd_batch *batch;
+
+	list_for_each_entry(batch, &ssk->sndbuf.batches, node)
+		if (batch->thread == current->pid)
+			return batch;
+	return NULL;
+}
+
+static void free_batch(struct srd_sock *ssk, struct srd_batch *batch)
+{
+	list_del(&batch->node);
+	WRITE_ONCE(ssk->sndbuf.batch_count, ssk->sndbuf.batch_count - 1);
+	kfree(batch);
+}
+
+/* Returns 1 if this thread is in the middle of a batch, 0 if not, or an error. */
+static int enter_batch(struct srd_sock *ssk, bool more)
+{
+	struct srd_sndbuf *sndbuf = &ssk->sndbuf;
+	struct srd_batch *batch;
+	bool found;
+
+	spin_lock_bh(&ssk->lock);
+	found = find_batch(ssk);
+	spin_unlock_bh(&ssk->lock);
+	if (found || !more)
+		return found;
+
+	batch = kmalloc(sizeof(*batch), GFP_KERNEL);
+	if (!batch)
+		return -ENOMEM;
+	batch->thread = current->pid;
+	spin_lock_bh(&ssk->lock);
+	/* A batch that faults between two messages leaves its note behind. */
+	if (sndbuf->batch_count == BATCHES_MAX)
+		free_batch(ssk, list_last_entry(&sndbuf->batches, struct srd_batch, node));
+	list_add(&batch->node, &sndbuf->batches);
+	WRITE_ONCE(sndbuf->batch_count, sndbuf->batch_count + 1);
+	spin_unlock_bh(&ssk->lock);
+	return 0;
+}
+
+static void leave_batch(struct srd_sock *ssk)
+{
+	struct srd_batch *batch;
+
+	spin_lock_bh(&ssk->lock);
+	batch = find_batch(ssk);
+	if (batch)
+		free_batch(ssk, batch);
+	spin_unlock_bh(&ssk->lock);
+}
+
+/* No call is in progress. */
+void srd_batches_purge(struct srd_sock *ssk)
+{
+	struct srd_batch *batch, *next;
+
+	list_for_each_entry_safe(batch, next, &ssk->sndbuf.batches, node)
+		free_batch(ssk, batch);
+}
+
+static int read_control(struct msghdr *msg, u64 *cookie)
+{
+	struct cmsghdr *cmsg;
+
+	for_each_cmsghdr(cmsg, msg) {
+		if (!CMSG_OK(msg, cmsg) || cmsg->cmsg_level != SOL_SRD ||
+		    cmsg->cmsg_type != SRD_COOKIE || cmsg->cmsg_len != CMSG_LEN(sizeof(*cookie)))
+			return -EINVAL;
+		memcpy(cookie, CMSG_DATA(cmsg), sizeof(*cookie));
+	}
+	return 0;
+}
+
+static int read_destination(struct srd_sock *ssk, const struct msghdr *msg,
+			    struct srd_endpoint *remote)
+{
+	const struct sockaddr *name = msg->msg_name;
+	int err;
+
+	if (!name) {
+		spin_lock_bh(&ssk->lock);
+		*remote = ssk->remote;
+		spin_unlock_bh(&ssk->lock);
+		return remote->port ? 0 : -EDESTADDRREQ;
+	}
+
+	err = srd_name_destination(ssk, name, msg->msg_namelen, remote);
+	if (likely(err || READ_ONCE(ssk->local.port)))
+		return err;
+	lock_sock(&ssk->sk);
+	err = srd_autobind(ssk, name->sa_family);
+	release_sock(&ssk->sk);
+	return err;
+}
+
+static int send_one(struct srd_sock *ssk, struct msghdr *msg, size_t length, bool keep_error)
+{
+	long timeout = sock_sndtimeo(&ssk->sk, msg->msg_flags & MSG_DONTWAIT);
+	struct srd_message *message;
+	struct srd_channel *channel;
+	struct srd_endpoint remote;
+	u64 cookie = 0;
+	u32 charge;
+	int err;
+
+	if (unlikely(msg->msg_flags & MSG_OOB))
+		return -EOPNOTSUPP;
+	if (unlikely(length > srd_setting(srd_sock_net(ssk), MAX_MESSAGE)))
+		return -EMSGSIZE;
+	err = read_control(msg, &cookie) ?: read_destination(ssk, msg, &remote);
+	if (unlikely(err))
+		return err;
+	channel = srd_sock_channel_to(ssk, &remote);
+	if (IS_ERR(channel))
+		return PTR_ERR(channel);
+
+	charge = srd_sndbuf_charge_for(ssk, length);
+	err = srd_sndbuf_reserve(channel, length, charge, timeout, keep_error);
+	if (unlikely(err))
+		goto put;
+	message = srd_message_create(&msg->msg_iter, length, READ_ONCE(channel->peer->step));
+	if (IS_ERR(message)) {
+		err = PTR_ERR(message);
+		srd_sndbuf_unreserve(channel, length, charge);
+		goto put;
+	}
+
+	message->cookie = cookie;
+	message->charge = charge;
+	srd_channel_send(channel, message);
+	return length;
+put:
+	srd_channel_put(channel);
+	return err;
+}
+
+int srd_sendmsg(struct socket *sock, struct msghdr *msg, size_t length)
+{
+	struct srd_sock *ssk = srd_sk(sock->sk);
+	bool more = msg->msg_flags & MSG_BATCH;
+	int result;
+
+	if (likely(!more && !READ_ONCE(ssk->sndbuf.batch_count)))
+		return send_one(ssk, msg, length, false);
+
+	result = enter_batch(ssk, more);
+	if (result >= 0)
+		result = send_one(ssk, msg, length, result);
+	if (result < 0 || !more)
+		leave_batch(ssk);
+	return result;
+}

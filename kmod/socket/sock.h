@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An AF_SRD socket. */
+#ifndef SRD_SOCKET_SOCK_H
+#define SRD_SOCKET_SOCK_H
+
+#include <net/sock.h>
+
+#include "channel/upcall.h"
+
+/* What the socket has accepted and not yet finished or reported. */
+struct srd_sndbuf {
+	u64 charged;
+	u64 unfinished;			/* bytes; an empty message counts as one */
+	struct list_head refused;	/* channels that a send found full */
+	u64 least_needed;		/* none of them has room while less than this is free */
+	bool stalled;			/* EAGAIN was the last word: not writable */
+	bool lingering;
+	struct list_head reports;	/* failed messages */
+	struct list_head batches;	/* threads in the middle of sendmmsg */
+	u32 batch_count;
+};
+
+/* What the socket holds, or has made room for. */
+struct srd_rcvbuf {
+	struct list_head queue;
+	u64 used;
+	u64 promised;
+	struct list_head waiting;	/* channels that were turned away */
+	struct list_head invited;	/* those that have been promised room since */
+	u32 waiting_count;
+};
+
+/*
+ * Owned by its file. Each channel holds a reference, so it outlives close()
+ * while messages are under way. Freed through RCU, for the port table's readers.
+ */
+struct srd_sock {
+	struct sock sk;
+	struct hlist_node port_node;	/* under the port table's lock */
+	long orphan_bytes;		/* set once, by close() */
+
+	/* Guards all below, and the accounts of the socket's channels. */
+	spinlock_t lock;
+	/* These five change only under lock_sock() as well. */
+	sa_family_t family;		/* AF_UNSPEC until it is given an address */
+	struct srd_endpoint local;	/* the port is 0 until bound, and constant after */
+	struct srd_endpoint remote;	/* the port is 0 unless connected */
+	bool address_bound;		/* by bind(), not by connect() */
+	bool report_errors;
+	bool closed;
+
+	struct rb_root channels;	/* by destination, and then by peer */
+	u64 preference;
+	struct srd_sndbuf sndbuf;
+	struct srd_rcvbuf rcvbuf;
+};
+
+static inline struct srd_sock *srd_sk(const struct sock *sk)
+{
+	return container_of(sk, struct srd_sock, sk);
+}
+
+static inline struct srd_net *srd_sock_net(const struct srd_sock *ssk)
+{
+	return srd_net(sock_net(&ssk->sk));
+}
+
+/* Under the socket's lock. */
+static inline bool srd_sock_connected_to(const struct srd_sock *ssk,
+					 const struct srd_endpoint *remote)
+{
+	return !srd_endpoint_compare(&ssk->remote, remote);
+}
+
+#endif /* SRD_SOCKET_SOCK_H */

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <net/inet_ecn.h>
+#include <net/ip.h>
+#include <net/ip6_checksum.h>
+#include <net/route.h>
+#include <net/udp.h>
+
+#include "wire/egress.h"
+
+/* An skb that holds @headers and has @tailroom, or NULL. */
+struct sk_buff *srd_egress_alloc(const struct srd_departure *departure,
+				 const struct srd_headers *headers, u32 tailroom)
+{
+	struct dst_entry *route = departure->route;
+	u32 headroom = LL_RESERVED_SPACE(READ_ONCE(route->dev)) + route->header_len +
+		       srd_outer_length(departure->hosts);
+	struct sk_buff *skb;
+
+	skb = alloc_skb(headroom + headers->length + tailroom, GFP_ATOMIC | __GFP_NOWARN);
+	if (unlikely(!skb))
+		return NULL;
+	skb_reserve(skb, headroom);
+	__skb_put_data(skb, headers->bytes, headers->length);
+	return skb;
+}
+
+static u8 traffic_class(struct srd_net *sn, const struct srd_common_header *header)
+{
+	if (header->type == SRD_CONTROL)
+		return srd_setting(sn, DSCP_CONTROL) << 2;
+	return srd_setting(sn, DSCP_DATA) << 2 | (srd_setting(sn, ECN) ? INET_ECN_ECT_0 : 0);
+}
+
+static void push_ipv4(struct sk_buff *skb, const struct srd_hosts *hosts, u8 class)
+{
+	__be32 source = hosts->local.s6_addr32[3], destination = hosts->remote.s6_addr32[3];
+
+	udp_hdr(skb)->check = ~udp_v4_check(skb->len, source, destination, 0);
+	/* Never fragmented, so it needs no ID. ip_local_out() adds length and checksum. */
+	*(struct iphdr *)__skb_push(skb, sizeof(struct iphdr)) = (struct iphdr){
+		.version = 4,
+		.ihl = sizeof(struct iphdr) / 4,
+		.tos = class,
+		.frag_off = htons(IP_DF),
+		.ttl = ip4_dst_hoplimit(skb_dst(skb)),
+		.protocol = IPPROTO_UDP,
+		.saddr = source,
+		.daddr = destination,
+	};
+	skb->protocol = htons(ETH_P_IP);
+}
+
+static void push_ipv6(struct sk_buff *skb, const struct srd_hosts *hosts, u8 class)
+{
+	struct ipv6hdr *ip;
+
+	udp_hdr(skb)->check = ~udp_v6_check(skb->len, &hosts->local, &hosts->remote, 0);
+	ip = __skb_push(skb, sizeof(*ip));
+	ip6_flow_hdr(ip, class, srd_path_flow_label(skb->hash));
+	ip->payload_len = htons(skb->len - sizeof(*ip));
+	ip->nexthdr = IPPROTO_UDP;
+	ip->hop_limit = ip6_dst_hoplimit(skb_dst(skb));
+	ip->saddr = hosts->local;
+	ip->daddr = hosts->remote;
+	skb->protocol = htons(ETH_P_IPV6);
+}
+
+/* If @skb is longer than @segment_size, it leaves as a GSO burst. */
+void srd_egress_wrap(struct srd_net *sn, struct sk_buff *skb, const struct srd_departure *departure,
+		     u32 segment_size)
+{
+	u8 class = traffic_class(sn, (const void *)skb->data);
+	struct udphdr *udp;
+
+	if (skb->len > segment_size) {
+		skb_shinfo(skb)->gso_type = SKB_GSO_UDP_L4;
+		skb_shinfo(skb)->gso_size = segment_size;
+		skb_shinfo(skb)->gso_segs = DIV_ROUND_UP(skb->len, segment_size);
+	}
+	skb->mark = departure->mark;
+	skb->priority = departure->priority;
+	skb_dst_set(skb, dst_clone(departure->route));
+	skb_set_hash(skb, srd_path_hash(departure->hosts, departure->source_port),
+		     PKT_HASH_TYPE_L4);
+
+	udp = __skb_push(skb, sizeof(*udp));
+	udp->source = departure->source_port;
+	udp->dest = htons(srd_setting(sn, UDP_PORT));
+	udp->len = htons(skb->len);
+	skb_reset_transport_header(skb);
+	skb->ip_summed = CHECKSUM_PARTIAL;
+	skb->csum_start = skb->transport_header;
+	skb->csum_offset = offsetof(struct udphdr, check);
+
+	if (srd_hosts_ipv4(departure->hosts))
+		push_ipv4(skb, departure->hosts, class);
+	else
+		push_ipv6(skb, departure->hosts, class);
+	skb_reset_network_header(skb);
+}
+
+/* Call with bottom halves off and no lock held: the stack may call back into us. */
+void srd_egress_send(struct srd_net *sn, struct sk_buff *skb)
+{
+	int err;
+
+	rcu_read_lock();
+	if (skb->protocol == htons(ETH_P_IP))
+		err = ip_local_out(sn->net, NULL, skb);
+	else
+		err = ip6_local_out(sn->net, NULL, skb);
+	rcu_read_unlock();
+	if (unlikely(net_xmit_eval(err)))
+		srd_count(sn, tx_dropped);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Wraps packets in UDP and IP, and sends them. */
+#ifndef SRD_WIRE_EGRESS_H
+#define SRD_WIRE_EGRESS_H
+
+#include <linux/ip.h>
+#include <linux/udp.h>
+
+#include "wire/codec.h"
+#include "wire/route.h"
+
+/* The first of the source ports that paths use; they run to the top of the range. */
+#define SRD_SOURCE_PORT_MIN	49152
+
+/* How a packet leaves. */
+struct srd_departure {
+	const struct srd_hosts *hosts;
+	struct dst_entry *route;
+	u32 mark;
+	u32 priority;
+	__be16 source_port;
+};
+
+static inline u32 srd_outer_length(const struct srd_hosts *hosts)
+{
+	return sizeof(struct udphdr) +
+	       (srd_hosts_ipv4(hosts) ? sizeof(struct iphdr) : sizeof(struct ipv6hdr));
+}
+
+struct sk_buff *srd_egress_alloc(const struct srd_departure *departure,
+				 const struct srd_headers *headers, u32 tailroom);
+void srd_egress_wrap(struct srd_net *sn, struct sk_buff *skb, const struct srd_departure *departure,
+		     u32 segment_size);
+void srd_egress_send(struct srd_net *sn, struct sk_buff *skb);
+
+#endif /* SRD_WIRE_EGRESS_H */

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The bytes on the wire. Documentation/protocol.rst gives their meaning. */
+#ifndef SRD_WIRE_FORMAT_H
+#define SRD_WIRE_FORMAT_H
+
+#include <linux/bits.h>
+#include <linux/time64.h>
+#include <linux/types.h>
+
+#define SRD_WIRE_VERSION	1
+
+/* No receiver holds an ack for longer. */
+#define SRD_ACK_DELAY		(100 * NSEC_PER_USEC)
+/* What a message takes of a receiver's room, on top of its length. */
+#define SRD_MESSAGE_OVERHEAD	1024
+/* Every IP packet up to this size is taken to pass. */
+#define SRD_MTU_FLOOR		1280
+#define SRD_EXTENSIONS_MAX	400
+#define SRD_ACK_RANGES_MAX	64
+/* A lag this large says nothing, and no ack reaches further back. */
+#define SRD_LAG_UNKNOWN		0xffff
+/* Of packets and flows: far from where sums would wrap, and more than can be used up. */
+#define SRD_NUMBER_LIMIT	BIT_ULL(63)
+#define SRD_DEMAND_UNIT		1024
+
+enum srd_type {
+	SRD_CONTROL,
+	SRD_PROBE,
+	SRD_DATA,
+};
+
+#define SRD_F_ACK_NOW	BIT(0)
+#define SRD_F_DEMAND	BIT(1)	/* the sender obeys credit; @demand is valid */
+#define SRD_F_UNASKED	BIT(2)	/* sent without credit */
+
+struct srd_common_header {
+	union {
+		struct {
+			u8 version;
+			u8 type;
+			u8 flags;
+			u8 extension_words;
+		};
+		__be32 word;
+	};
+} __packed;
+
+struct srd_probe_header {
+	struct srd_common_header common;
+	__be16 lag;
+	__be16 demand;
+	__be64 token;
+	__be64 number;
+} __packed;
+
+struct srd_data_header {
+	struct srd_probe_header probe;
+	__be64 flow;
+	__be16 source_port;
+	__be16 destination_port;
+	__be32 message;
+	__be16 message_lag;
+	u8 mode;
+	u8 reserved;
+	__be32 length;
+	__be32 offset;
+} __packed;
+
+enum srd_extension_type {
+	SRD_X_ACK = 1,
+	SRD_X_OFFER,
+	SRD_X_CHALLENGE,
+	SRD_X_REJECT,
+	SRD_X_RESUME,
+	SRD_X_CLOSE,
+	SRD_X_CREDIT,
+	SRD_X_COUNT,
+	/* An unknown extension from here up makes the packet unusable. */
+	SRD_X_CRITICAL = 128,
+};
+
+struct srd_extension {
+	u8 type;
+	u8 words;
+} __packed;
+
+#define SRD_ACK_F_MARKED	BIT(0)
+#define SRD_ACK_F_CROWDED	BIT(1)	/* other hosts are sending to this receiver too */
+
+struct srd_ack_extension {
+	struct srd_extension head;
+	u8 flags;
+	u8 range_count;
+	__be64 largest;
+	__be32 clock;
+	__be32 held;
+	__be16 trigger;
+	__be16 reserved;
+	struct srd_ack_range {
+		__be16 distance;	/* from @largest down to the range's top */
+		__be16 count;
+	} __packed ranges[];
+} __packed;
+
+struct srd_offer_extension {
+	struct srd_extension head;
+	__be16 features;
+	__be32 quiet;
+	__be64 token;
+} __packed;
+
+struct srd_challenge_extension {
+	struct srd_offer_extension offer;
+	__be64 number;
+} __packed;
+
+enum srd_rejection {
+	SRD_ACCEPTED,		/* never on the wire */
+	SRD_REJECT_FULL,
+	SRD_REJECT_NO_SOCKET,
+	SRD_REJECT_FORGOTTEN,
+	SRD_REJECT_TOO_BIG,
+	SRD_REJECT_FILTERED,
+	SRD_REJECT_TRIMMED,
+	SRD_IGNORED = 256,	/* never on the wire: neither acked nor rejected */
+};
+
+struct srd_reject_extension {
+	struct srd_extension head;
+	u8 reason;
+	u8 count;
+	__be64 number;
+} __packed;
+
+/* SRD_X_RESUME and SRD_X_CLOSE */
+struct srd_flow_extension {
+	struct srd_extension head;
+	__be16 reserved;
+	__be32 room;
+	__be64 token;
+	__be64 flow;
+} __packed;
+
+struct srd_credit_extension {
+	struct srd_extension head;
+	__be16 reserved;
+	__be32 granted;
+	__be64 token;
+} __packed;
+
+/* A probe is padded to this, since no reply to a stranger exceeds its request. */
+#define SRD_CHALLENGE_SIZE \
+	(sizeof(struct srd_common_header) + sizeof(struct srd_challenge_extension))
+
+#endif /* SRD_WIRE_FORMAT_H */

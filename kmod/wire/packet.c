@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "wire/cursor.h"
+#include "wire/packet.h"
+#include "wire/upcall.h"
+
+/* A rejection counts its packets in one byte. */
+#define RUN_MAX	U8_MAX
+
+/* Reads the packet of @size bytes at @cursor. */
+static int read_first(struct srd_packet *packet, struct srd_cursor *cursor, u32 size)
+{
+	struct srd_headers *headers = &packet->headers;
+	const u32 common = sizeof(headers->common);
+	int length;
+
+	if (size < common || !srd_cursor_copy(cursor, headers->bytes, common))
+		return -EBADMSG;
+	length = srd_headers_length(&headers->common);
+	if (length < 0)
+		return length;
+	if (size < length || !srd_cursor_copy(cursor, headers->bytes + common, length - common) ||
+	    !srd_cursor_skip(cursor, size - length))
+		return -EBADMSG;
+
+	headers->length = length;
+	packet->count = 1;
+	packet->step = size - length;
+	packet->payload = packet->step;
+	return srd_headers_check(headers, packet->payload, &packet->extensions);
+}
+
+/*
+ * Adds to the run those of the @left bytes that continue it, and returns how
+ * many did. Unless all did, @cursor is left somewhere beyond them.
+ */
+static u32 extend_run(struct srd_packet *packet, struct srd_cursor *cursor, u32 left)
+{
+	const struct srd_data_header *first = &packet->headers.data, *next;
+	struct srd_data_header spare __uninitialized;
+	u32 count = 1, payload = packet->payload, taken = 0, room;
+
+	if (first->probe.common.type != SRD_DATA || first->probe.common.extension_words)
+		return 0;
+
+	room = ntohl(first->length) - ntohl(first->offset);
+	while (left - taken > sizeof(spare) && count < RUN_MAX) {
+		u32 size = min_t(u32, packet->step, left - taken - sizeof(spare));
+
+		next = srd_cursor_view(cursor, &spare, sizeof(spare));
+		if (!next || !size || size > room - payload ||
+		    !srd_data_continues(first, next, count, payload) ||
+		    !srd_cursor_skip(cursor, size))
+			break;
+		count++;
+		payload += size;
+		taken += sizeof(spare) + size;
+	}
+	packet->count = count;
+	packet->payload = payload;
+	return taken;
+}
+
+static bool flatten_nested_lists(struct sk_buff *skb)
+{
+	struct sk_buff *part;
+
+	skb_walk_frags(skb, part)
+		if (skb_has_frag_list(part))
+			return !skb_linearize(skb);
+	return true;
+}
+
+/* Consumes @skb, whose data begins with the first SRD header. */
+void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct srd_arrival *arrival)
+{
+	u32 total = skb->len, stride = skb_shinfo(skb)->gso_size ?: total, at = 0;
+	struct srd_cursor cursor;
+	struct srd_packet packet __uninitialized;
+
+	if (!flatten_nested_lists(skb)) {
+		srd_count(sn, no_memory);
+		kfree_skb(skb);
+		return;
+	}
+
+	packet.arrival = *arrival;
+	packet.skb = skb;
+	do {
+		u32 size = min(stride, total - at);
+		int err = -EBADMSG;
+
+		srd_cursor_start(&cursor, skb);
+		if (srd_cursor_skip(&cursor, at))
+			err = read_first(&packet, &cursor, size);
+		if (unlikely(err)) {
+			if (err == -EBADMSG)
+				srd_count(sn, rx_malformed);
+			else
+				srd_count(sn, rx_unsupported);
+			at += size;
+			continue;
+		}
+		packet.start = at + packet.headers.length;
+		at += size;
+		if (at < total)
+			at += extend_run(&packet, &cursor, total - at);
+		packet.last = at == total;
+		srd_count_n(sn, rx_packets, packet.count);
+		srd_peer_input(sn, &packet);
+	} while (at < total);
+
+	if (packet.skb)
+		consume_skb(packet.skb);
+}
+
+/* An skb for the caller to own, with the same data as @packet's, or NULL. */
+struct sk_buff *srd_packet_keep(struct srd_packet *packet)
+{
+	struct sk_buff *skb = packet->skb;
+
+	if (packet->last && !skb_shared(skb))
+		packet->skb = NULL;
+	else
+		skb = skb_clone(skb, GFP_ATOMIC);
+
+	/* Queued data must not pin devices, routes or a local sender. */
+	if (skb) {
+		skb_orphan(skb);
+		skb_dst_drop(skb);
+		nf_reset_ct(skb);
+		skb_ext_reset(skb);
+	}
+	return skb;
+}

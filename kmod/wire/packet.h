@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns a datagram or an aggregate into checked packets for the peer layer. */
+#ifndef SRD_WIRE_PACKET_H
+#define SRD_WIRE_PACKET_H
+
+#include <linux/skbuff.h>
+
+#include "core/address.h"
+#include "core/net.h"
+#include "wire/codec.h"
+
+/* Where a packet came from. */
+struct srd_arrival {
+	struct srd_hosts hosts;
+	int ifindex;
+	u32 mark;
+	__be16 source_port;
+	bool congested;
+};
+
+/*
+ * One packet or, for data, a run of packets that follow each other in one
+ * message. The first one's headers stand for all.
+ */
+struct srd_packet {
+	struct srd_arrival arrival;
+	struct sk_buff *skb;
+	u32 count;
+	u32 start;	/* of the first payload in @skb */
+	u32 step;	/* payload in each packet but the last */
+	u32 payload;	/* in all of them */
+	bool last;	/* nothing follows in @skb */
+	struct srd_extensions extensions;
+	struct srd_headers headers;
+};
+
+void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct srd_arrival *arrival);
+struct sk_buff *srd_packet_keep(struct srd_packet *packet);
+
+#endif /* SRD_WIRE_PACKET_H */

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the wire layer needs from the peer layer. All are called in softirq. */
+#ifndef SRD_WIRE_UPCALL_H
+#define SRD_WIRE_UPCALL_H
+
+#include "wire/packet.h"
+
+/* The beginning of one of our packets, quoted by an ICMP error. */
+struct srd_icmp {
+	struct srd_hosts hosts;
+	struct srd_probe_header quoted;
+	enum { SRD_ICMP_OTHER, SRD_ICMP_PORT_SHUT, SRD_ICMP_TOO_BIG } kind;
+	u32 mtu;
+};
+
+void srd_peer_input(struct srd_net *sn, struct srd_packet *packet);
+void srd_peer_input_trimmed(struct srd_net *sn, const struct srd_hosts *hosts,
+			    const struct srd_probe_header *header);
+bool srd_peer_input_icmp(struct srd_net *sn, const struct srd_icmp *icmp);
+
+#endif /* SRD_WIRE_UPCALL_H */

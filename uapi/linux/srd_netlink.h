@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/* SRD's generic netlink family. Every command acts on the caller's network
+ * namespace, and opens SRD's UDP port there if it can.
+ *
+ * Settings and counters describe themselves, so a tool needs no list of them.
+ * An address is 4 bytes of IPv4 or 16 of IPv6. Attribute 1 of a set that has
+ * 64-bit members is padding.
+ */
+#ifndef _UAPI_LINUX_SRD_NETLINK_H
+#define _UAPI_LINUX_SRD_NETLINK_H
+
+#define SRD_GENL_NAME		"srd"
+#define SRD_GENL_VERSION	1
+
+enum srd_cmd {
+	SRD_CMD_UNSPEC,
+	SRD_CMD_INFO_GET,	/* do: replies with SRD_A_INFO_* */
+	SRD_CMD_CONFIG_GET,	/* dump: SRD_A_SETTING_*, a setting a message */
+	SRD_CMD_CONFIG_SET,	/* do, CAP_NET_ADMIN: SRD_A_CONFIG_*, all or none */
+	SRD_CMD_STATS_GET,	/* dump: SRD_A_STAT_*, a counter a message */
+	SRD_CMD_PEER_GET,	/* dump: SRD_A_PEER_* */
+	SRD_CMD_PATH_GET,	/* dump: SRD_A_PATH_*; REMOTE narrows it */
+	SRD_CMD_PATH_SET,	/* do, CAP_NET_ADMIN: REMOTE, INDEX and DISABLED */
+	SRD_CMD_PING,		/* do: SRD_A_PING_*; the reply may follow the ack */
+};
+
+enum {
+	SRD_A_INFO_UNSPEC,
+	SRD_A_INFO_FAMILY,		/* u32, the address family in use */
+	SRD_A_INFO_WIRE_VERSION,	/* u32 */
+	SRD_A_INFO_LISTENING,		/* flag: the UDP port is open */
+
+	__SRD_A_INFO_MAX,
+	SRD_A_INFO_MAX = __SRD_A_INFO_MAX - 1
+};
+
+enum srd_unit {
+	SRD_UNIT_NUMBER,
+	SRD_UNIT_BYTES,
+	SRD_UNIT_NANOSECONDS,
+	SRD_UNIT_BITS_PER_SECOND,
+	SRD_UNIT_CHOICE,	/* the value counts SRD_A_SETTING_CHOICE from 0 */
+};
+
+enum {
+	SRD_A_SETTING_UNSPEC,
+	SRD_A_SETTING_PAD,
+	SRD_A_SETTING_NAME,	/* string */
+	SRD_A_SETTING_VALUE,	/* u64 */
+	SRD_A_SETTING_DEFAULT,	/* u64 */
+	SRD_A_SETTING_MINIMUM,	/* u64 */
+	SRD_A_SETTING_MAXIMUM,	/* u64 */
+	SRD_A_SETTING_UNIT,	/* u32, enum srd_unit */
+	SRD_A_SETTING_CHOICE,	/* string, repeated */
+	SRD_A_SETTING_ZERO,	/* string: 0 is allowed too, and this is its name */
+	SRD_A_SETTING_HELP,	/* string */
+
+	__SRD_A_SETTING_MAX,
+	SRD_A_SETTING_MAX = __SRD_A_SETTING_MAX - 1
+};
+
+enum {
+	SRD_A_CONFIG_UNSPEC,
+	SRD_A_CONFIG_SETTING,	/* nest, repeated: SRD_A_SETTING_NAME and _VALUE */
+
+	__SRD_A_CONFIG_MAX,
+	SRD_A_CONFIG_MAX = __SRD_A_CONFIG_MAX - 1
+};
+
+enum {
+	SRD_A_STAT_UNSPEC,
+	SRD_A_STAT_PAD,
+	SRD_A_STAT_NAME,	/* string */
+	SRD_A_STAT_VALUE,	/* u64 */
+	SRD_A_STAT_GAUGE,	/* flag: a level, which can fall */
+	SRD_A_STAT_HELP,	/* string */
+
+	__SRD_A_STAT_MAX,
+	SRD_A_STAT_MAX = __SRD_A_STAT_MAX - 1
+};
+
+enum {
+	SRD_A_PEER_UNSPEC,
+	SRD_A_PEER_PAD,
+	SRD_A_PEER_LOCAL,	/* address */
+	SRD_A_PEER_REMOTE,	/* address */
+	SRD_A_PEER_SCOPE,	/* u32, the interface of a link-local address */
+	SRD_A_PEER_ESTABLISHED,	/* flag: the hosts know each other */
+	SRD_A_PEER_CHANNELS,	/* u32 */
+	SRD_A_PEER_PATHS,	/* u32 */
+	SRD_A_PEER_GOOD_PATHS,	/* u32 */
+	SRD_A_PEER_MTU,		/* u32, bytes */
+	SRD_A_PEER_RTT,		/* u64, ns, smoothed; 0 until measured */
+	SRD_A_PEER_BASE_RTT,	/* u64, ns */
+	SRD_A_PEER_WINDOW,	/* u32, bytes; may be less than a packet */
+	SRD_A_PEER_IN_FLIGHT,	/* u32, bytes */
+	SRD_A_PEER_SENT,	/* u64, packets */
+	SRD_A_PEER_RESENT,	/* u64, packets */
+	SRD_A_PEER_RECEIVED,	/* u64, packets */
+	SRD_A_PEER_IDLE,	/* u64, ns since it was last heard from */
+
+	__SRD_A_PEER_MAX,
+	SRD_A_PEER_MAX = __SRD_A_PEER_MAX - 1
+};
+
+enum srd_path_state {
+	SRD_PATH_GOOD,
+	SRD_PATH_AVOIDED,
+	SRD_PATH_FAILED,
+	SRD_PATH_DISABLED,
+};
+
+enum srd_path_reason {
+	SRD_REASON_NONE,
+	SRD_REASON_LOSS,	/* it lost packets */
+	SRD_REASON_DELAY,	/* it is much slower than the others */
+	SRD_REASON_SILENCE,	/* probes go unanswered */
+	SRD_REASON_MTU,		/* small packets pass and full ones do not */
+	SRD_REASON_OPERATOR,
+};
+
+enum {
+	SRD_A_PATH_UNSPEC,
+	SRD_A_PATH_PAD,
+	SRD_A_PATH_LOCAL,	/* address */
+	SRD_A_PATH_REMOTE,	/* address */
+	SRD_A_PATH_SCOPE,	/* u32 */
+	SRD_A_PATH_INDEX,	/* u32, from 0 */
+	SRD_A_PATH_PORT,	/* u16, the UDP source port, in host order */
+	SRD_A_PATH_STATE,	/* u32, enum srd_path_state */
+	SRD_A_PATH_REASON,	/* u32, enum srd_path_reason */
+	SRD_A_PATH_RTT,		/* u64, ns, smoothed; 0 until measured */
+	SRD_A_PATH_LOSS,	/* u32, recent loss in parts per million */
+	SRD_A_PATH_SHARE,	/* u32, of recent data, in parts per million */
+	SRD_A_PATH_SENT,	/* u32, data packets; wraps */
+	SRD_A_PATH_LOST,	/* u32, data packets; wraps */
+	SRD_A_PATH_DISABLED,	/* u8, requests only: 1 disables, 0 restores */
+
+	__SRD_A_PATH_MAX,
+	SRD_A_PATH_MAX = __SRD_A_PATH_MAX - 1
+};
+
+/* The reply has the request's sequence number, and RTT or ERROR. The kernel
+ * notices a timeout up to 2 s late, so a caller should keep its own.
+ */
+enum {
+	SRD_A_PING_UNSPEC,
+	SRD_A_PING_PAD,
+	SRD_A_PING_REMOTE,	/* address */
+	SRD_A_PING_SCOPE,	/* u32, optional */
+	SRD_A_PING_PATH,	/* u32, a path's index; optional in a request */
+	SRD_A_PING_SIZE,	/* u32, optional: the IP packet's size */
+	SRD_A_PING_TIMEOUT,	/* u32, optional: ms, 1 to 60000, default 1000 */
+	SRD_A_PING_PORT,	/* u16, reply: the path's UDP source port */
+	SRD_A_PING_RTT,		/* u64, reply: ns */
+	SRD_A_PING_ERROR,	/* u32, reply: ECONNREFUSED if the port is shut, ... */
+
+	__SRD_A_PING_MAX,
+	SRD_A_PING_MAX = __SRD_A_PING_MAX - 1
+};
+
+#endif /* _UAPI_LINUX_SRD_NETLINK_H */
