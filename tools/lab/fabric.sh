@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Networks of namespaces, for tests and benchmarks. Source this file.
+#
+#   fabric   a0..aN - la - s0..sK - lb - b0..bN; host aI is 10.1.I.2 and fd01:I::2
+#   direct   a0 (10.0.0.1, fd00::1) and b0 (10.0.0.2, fd00::2), with offloads on
+#
+# A host's link is eth0, a leaf's are hI and sI, and a spine's are la and lb.
+: "${HOSTS:=1}"          # on each side
+: "${RECEIVERS:=}"       # b hosts, if fewer
+: "${SPINES:=8}"
+: "${MTU:=1500}"
+: "${DELAY:=25us}"       # at each spine, each way
+: "${RATE:=}"            # of every link; empty is unshaped
+: "${HOST_RATE:=}"       # of the hosts' links, if it differs
+: "${QUEUE:=130000}"     # bytes in a shaped switch port
+: "${MARK:=}"            # ECN threshold in bytes; empty is tail drop
+: "${IPV6:=}"            # not empty: add IPv6
+: "${ROUTE_OPTIONS:=}"   # for the hosts' routes
+: "${NS_PREFIX:=}"       # keeps these namespaces apart from any others
+
+at() { # NAMESPACE COMMAND...
+	nsenter --net="/run/netns/$NS_PREFIX$1" "${@:2}"
+}
+
+# Starting a process is slow under emulation. So the add_ and shape_ functions only write a
+# plan, and build_network carries it out with one ip, and at most one tc, for each namespace.
+declare -gA plan_ip=() plan_tc=()
+plan_nodes='' plan_links='' plan_index=9000
+
+add_node() { # NAMESPACE
+	plan_nodes+="netns add $NS_PREFIX$1"$'\n'
+	plan_ip[$1]=$'link set lo up\n'
+}
+
+add_switch() { # NAMESPACE
+	# Hash policy 1 would reuse the sender's skb->hash, and prove nothing about ports.
+	local settings=(net.ipv4.ip_forward=1 ${IPV6:+net.ipv6.conf.all.forwarding=1}
+		net.ipv{4,6}.fib_multipath_hash_{fields=0x37,policy=3})
+
+	add_node "$1"
+	plan_nodes+="netns exec $NS_PREFIX$1 sysctl -qw ${settings[*]}"$'\n'
+}
+
+# Automatic IPv6 addresses would be unusable at first, and would add traffic of their own.
+add_addresses() { # NAMESPACE DEVICE NET SUBNET HOST
+	local net6
+
+	printf -v net6 fd%02d "$3"
+	plan_ip[$1]+="link set $2 addrgenmode none"$'\n'"link set $2 up"$'\n'
+	plan_ip[$1]+="address add 10.$3.$4.$5/24 dev $2"$'\n'
+	[ -n "$IPV6" ] || return 0
+	plan_ip[$1]+="address add $net6:$4::$5/64 dev $2 nodad"$'\n'
+	plan_ip[$1]+="address add fe80::$5/64 dev $2 nodad"$'\n'
+}
+
+add_route() { # NAMESPACE IPV4-ROUTE IPV6-ROUTE
+	plan_ip[$1]+="route add $2"$'\n'
+	[ -z "$IPV6" ] || plan_ip[$1]+="route add $3"$'\n'
+}
+
+# netem treats an aggregate as one packet, so links carry single segments unless told otherwise.
+# The kernel may take a second to notice the carrier of a pair whose ends have the same index.
+# The indexes are high, since they must be free in the calling namespace too.
+add_link() { # NAMESPACE DEVICE NAMESPACE DEVICE NET SUBNET; the first end is host 1
+	local options="mtu $MTU gso_max_segs ${GSO_SEGS:-1}"
+
+	plan_links+="link add $2 index $((++plan_index)) netns $NS_PREFIX$1 $options type veth"
+	plan_links+=" peer name $4 index $((++plan_index)) netns $NS_PREFIX$3 $options"$'\n'
+	add_addresses "$1" "$2" "$5" "$6" 1
+	add_addresses "$3" "$4" "$5" "$6" 2
+}
+
+shape_port() { # NAMESPACE DEVICE RATE QUEUE [MARK [DELAY]]
+	local add="qdisc add dev $2" rate=$3 queue=$4 mark=${5:-} delay=${6:-} parent=root
+
+	if [ -n "$delay" ]; then
+		plan_tc[$1]+="$add root handle 1: netem delay $delay limit 100000"$'\n'
+		parent="parent 1:1"
+	fi
+	[ -n "$rate" ] || return 0
+	plan_tc[$1]+="$add $parent handle 2: tbf rate $rate"
+	plan_tc[$1]+=" burst $((2 * MTU + 200)) limit $queue"$'\n'
+	[ -n "$mark" ] || return 0
+	plan_tc[$1]+="$add parent 2:1 handle 3: red limit $queue min $mark max $((mark + MTU))"
+	plan_tc[$1]+=" avpkt $MTU burst $((mark / MTU + 1)) probability 1.0 bandwidth $rate ecn"$'\n'
+}
+
+add_side() { # SIDE NET OTHER-NET HOSTS
+	local side=$1 net=$2 other=$3 leaf=l$1 rate=${HOST_RATE:-$RATE} i hops='' hops6=''
+
+	add_switch "$leaf"
+	for ((i = 0; i < $4; i++)); do
+		add_node "$side$i"
+		add_link "$leaf" "h$i" "$side$i" eth0 "$net" "$i"
+		add_route "$side$i" "default via 10.$net.$i.1 $ROUTE_OPTIONS" \
+			"default via fd0$net:$i::1"
+		shape_port "$side$i" eth0 "$rate" 1500000
+		shape_port "$leaf" "h$i" "$rate" "$QUEUE" "$MARK"
+	done
+	for ((i = 0; i < SPINES; i++)); do
+		add_link "$leaf" "s$i" "s$i" "$leaf" "1$net" "$i"
+		add_route "s$i" "10.$net.0.0/16 via 10.1$net.$i.1" "fd0$net::/16 via fd1$net:$i::1"
+		shape_port "$leaf" "s$i" "$RATE" "$QUEUE" "$MARK"
+		shape_port "s$i" "$leaf" "$RATE" "$QUEUE" "$MARK" "$DELAY"
+		hops+=" nexthop via 10.1$net.$i.2"
+		hops6+=" nexthop via fd1$net:$i::2"
+	done
+	add_route "$leaf" "10.$other.0.0/16 $hops" "fd0$other::/16 $hops6"
+}
+
+build_network() {
+	local node status=0
+
+	ip -b - <<<"$plan_nodes$plan_links" || status=1
+	for node in "${!plan_ip[@]}"; do
+		ip -n "$NS_PREFIX$node" -b - <<<"${plan_ip[$node]}" || status=1
+	done
+	for node in "${!plan_tc[@]}"; do
+		tc -n "$NS_PREFIX$node" -b - <<<"${plan_tc[$node]}" || status=1
+	done
+	plan_ip=() plan_tc=() plan_nodes='' plan_links='' plan_index=9000
+	return $status
+}
+
+fabric() {
+	local i
+
+	for ((i = 0; i < SPINES; i++)); do
+		add_switch "s$i"
+	done
+	add_side a 1 2 "$HOSTS"
+	add_side b 2 1 "${RECEIVERS:-$HOSTS}"
+	build_network
+}
+
+direct() {
+	add_node a0
+	add_node b0
+	GSO_SEGS=65535 add_link a0 eth0 b0 eth0 0 0
+	build_network
+}
+
+impair() { # SPINE NETEM-OPTION...; replaces the spine's delay and faults, both ways
+	local dev
+
+	for dev in la lb; do
+		echo "qdisc change dev $dev root handle 1: netem limit 100000 ${*:2}"
+	done | tc -n "${NS_PREFIX}s$1" -b -
+}
+
+remove_network() {
+	local path
+
+	for path in "/run/netns/$NS_PREFIX"{[abs][0-9]*,la,lb}; do
+		[ ! -e "$path" ] || echo "netns delete ${path##*/}"
+	done | ip -b -
+}

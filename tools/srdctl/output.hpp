@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+// Standard output, as text or as JSON.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace srd {
+
+// One value, in both forms.
+struct Field {
+	std::string key;
+	std::variant<std::uint64_t, bool, std::string> value;
+	std::string heading{}; // Without one, tables of text leave the field out.
+	std::string text{};
+};
+
+using Record = std::vector<Field>;
+using Row = std::vector<std::string>;
+
+Field number_field(const char *key, const char *heading, std::uint64_t number);
+Field word_field(const char *key, const char *heading, const std::string &word);
+Field bytes_field(const char *key, const char *heading, std::uint64_t bytes);
+Field time_field(const char *key, const char *heading, std::uint64_t nanoseconds);
+Field ratio_field(const char *key, const char *heading, std::uint64_t parts_per_million);
+
+// Whoever read the output has gone, as `head` does. That is no failure.
+struct OutputClosed : std::exception {};
+
+// A command offers both forms, and the one that was not asked for is dropped.
+class Output {
+public:
+	explicit Output(bool json) : json_(json) {}
+
+	bool is_json() const { return json_; }
+
+	// Text.
+	void line(const std::string &text) const;
+	void columns(const std::vector<Row> &rows) const;
+	// JSON.
+	void object(const Record &record) const;
+	void object(const Record &record, const char *list_key,
+		    const std::vector<Record> &list) const;
+	void array(const std::vector<Record> &records) const;
+	// Both: columns under headings, or an array.
+	void table(const std::vector<Record> &records) const;
+
+private:
+	bool json_;
+};
+
+} // namespace srd

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+// A setting as the module describes it, and its values as people write them.
+#pragma once
+
+#include <linux/srd_netlink.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace srd {
+
+struct Setting {
+	std::string name, help;
+	std::string zero_name; // If not empty, 0 is allowed besides the range.
+	std::vector<std::string> choices;
+	srd_unit unit;
+	std::uint64_t value, default_value, minimum, maximum;
+
+	// Throws UsageError for junk, and std::out_of_range for a value that is not allowed.
+	std::uint64_t parse(const std::string &text) const;
+	std::string format(std::uint64_t number) const;
+	// As in "1 to 64" or "sender, credit or both".
+	std::string range() const;
+};
+
+} // namespace srd
