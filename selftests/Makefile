@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0
+# A kselftest collection. Every *.c and *.sh here is a test; everything made lands in build/.
+#
+#   make -C selftests install [KSFT_INSTALL_PATH=FOLDER] [KSELFTEST=LINUX/tools/testing/selftests]
+
+ifndef KSELFTEST
+KSELFTEST		:= $(shell ../tools/lab/kernel source)/tools/testing/selftests
+endif
+OUTPUT			:= $(abspath ../build/selftests)
+KSFT_INSTALL_PATH	?= $(abspath ../build/kselftest)
+COLLECTION		:= srd
+INSTALL_PATH		:= $(KSFT_INSTALL_PATH)/$(COLLECTION)
+
+TEST_GEN_PROGS	:= $(basename $(sort $(wildcard *.c)))
+TEST_PROGS	:= $(wildcard *.sh)
+LIBRARY		:= $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard lib/*.c))
+LOCAL_HDRS	:= $(wildcard lib/*.h ../uapi/linux/*.h)
+EXTRA_CLEAN	:= $(LIBRARY)
+CFLAGS		+= -O1 -g -Wall -pthread -I../uapi -isystem $(KSELFTEST)
+
+include $(KSELFTEST)/lib.mk
+
+$(TEST_GEN_PROGS): $(LIBRARY)
+
+$(OUTPUT)/lib/%.o: lib/%.c $(LOCAL_HDRS)
+	@mkdir -p $(@D)
+	$(call msg,CC,,$@)
+	$(Q)$(COMPILE.c) -o $@ $<
+
+# In the kernel's tree, the Makefile above the collections installs these.
+install: install-runner
+
+install-runner:
+	mkdir -p $(KSFT_INSTALL_PATH)
+	cp -r $(KSELFTEST)/run_kselftest.sh $(KSELFTEST)/kselftest $(KSFT_INSTALL_PATH)
+	printf '$(COLLECTION):%s\n' $(notdir $(TEST_GEN_PROGS) $(TEST_PROGS)) \
+		>$(KSFT_INSTALL_PATH)/kselftest-list.txt
+
+.PHONY: install-runner

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Numbered messages. Each byte follows from the number and the size, so any change shows. */
+#ifndef SELFTESTS_MESSAGE_H
+#define SELFTESTS_MESSAGE_H
+
+#include "address.h"
+
+/* Room for the number and the size. */
+#define SMALLEST	8
+
+struct message {
+	int number;
+	int size;
+	union address from;
+};
+
+void message_write(void *buffer, int number, int size);
+/* Returns the number. Fails the test unless the message is whole and unchanged. */
+int message_check(const void *buffer, int size);
+
+/* The cookie is the number. @to may be NULL. Returns 0 or minus the error. */
+int try_send(int fd, const union address *to, int number, int size, int flags);
+/* Sends the messages numbered from @first, and fails the test if one is refused. */
+void send_many(int fd, const union address *to, int first, int count, int size);
+void send_one(int fd, const union address *to, int number, int size);
+/* Sends messages numbered from @first until EAGAIN, and returns how many. */
+int send_until_full(int fd, const union address *to, int first, int size);
+/* Sends a message that link_block_marked() will stop. */
+void send_marked(int fd, const union address *to, int size);
+
+/* Returns the size or minus the error. */
+int try_receive(int fd, struct message *message, int flags);
+/* Waits for a message. */
+struct message receive(int fd);
+/* Fails the test unless the next messages are those numbered from @first, once each. */
+void receive_many(int fd, int first, int count);
+void receive_marked(int fd, int size);
+/* Fails the test unless each of the @count reports has that error and a cookie of its own. */
+void read_reports(int fd, union address to, int error, int first, int count);
+
+/* Sends one message, and waits until it has been both read and acknowledged. */
+struct message deliver(int from, const union address *to, int receiver, int size);
+
+#endif

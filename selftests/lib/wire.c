@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <net/ethernet.h>
+#include <netinet/udp.h>
+
+#include "check.h"
+#include "control.h"
+#include "wire.h"
+
+static int read_16(const uint8_t *bytes)
+{
+	return bytes[0] << 8 | bytes[1];
+}
+
+static void find_credit(const uint8_t *header, struct packet *packet)
+{
+	const uint8_t *extension = header + 4, *end = extension + 4 * header[3];
+
+	for (; extension < end; extension += 4 * extension[1]) {
+		require(extension[1]);
+		if (extension[0] != CREDIT_EXTENSION)
+			continue;
+		packet->has_credit = true;
+		packet->granted = (uint32_t)read_16(extension + 4) << 16 | read_16(extension + 6);
+	}
+}
+
+static bool parse(const uint8_t *frame, int size, struct packet *packet)
+{
+	bool ipv4 = read_16(frame + 2 * ETH_ALEN) == ETH_P_IP;
+	const uint8_t *ip = frame + ETH_HLEN, *udp = ip + (ipv4 ? 20 : 40);
+	const uint8_t *header = udp + sizeof(struct udphdr);
+	uint8_t class = ipv4 ? ip[1] : read_16(ip) >> 4;
+
+	if (header + 4 > frame + size || ip[ipv4 ? 9 : 6] != IPPROTO_UDP ||
+	    read_16(udp + 2) != DEFAULT_UDP_PORT)
+		return false;
+	*packet = (struct packet){
+		.type = header[1],
+		.size = size - ETH_HLEN,
+		.port = read_16(udp),
+		.dscp = class >> 2,
+		.ecn = class & 3,
+	};
+	require(packet->type < PACKET_TYPES);
+	if (packet->type == CONTROL)
+		find_credit(header, packet);
+	return true;
+}
+
+bool tap_next(int tap, struct packet *packet)
+{
+	uint8_t frame[2 * KIB];
+	int size;
+
+	do {
+		size = result(recv(tap, frame, sizeof(frame), MSG_DONTWAIT | MSG_TRUNC));
+		if (size == -EAGAIN)
+			return false;
+		require(size >= 0);
+	} while (!parse(frame, size, packet));
+	return true;
+}
+
+struct tally tap_tally(int tap)
+{
+	struct tally tally = {};
+	struct packet packet;
+
+	while (tap_next(tap, &packet)) {
+		tally.packets[packet.type]++;
+		if (packet.type == DATA && packet.size > tally.largest_data)
+			tally.largest_data = packet.size;
+	}
+	return tally;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The SRD packets that a tap from link_tap() has caught. */
+#ifndef SELFTESTS_WIRE_H
+#define SELFTESTS_WIRE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum packet_type { CONTROL, PROBE, DATA, PACKET_TYPES };
+
+#define CREDIT_EXTENSION	7
+
+struct packet {
+	enum packet_type type;
+	int size;		/* from the IP header on */
+	int port;		/* the UDP source port */
+	int dscp;
+	int ecn;
+	bool has_credit;	/* control packets only */
+	uint32_t granted;
+};
+
+struct tally {
+	int packets[PACKET_TYPES];
+	int largest_data;
+};
+
+/* Returns false once the tap is empty. */
+bool tap_next(int tap, struct packet *packet);
+/* Empties the tap. */
+struct tally tap_tally(int tap);
+
+#endif

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Loading and unloading. These cases need to be the module's only users. */
+#include <fcntl.h>
+#include <sys/syscall.h>
+
+#include "lib/test.h"
+
+/* Reserved for Econet, which Linux no longer has. */
+#define SPARE_FAMILY	19
+
+static bool loaded(void)
+{
+	return !access("/sys/module/srd", F_OK);
+}
+
+static int unload(void)
+{
+	return result(syscall(SYS_delete_module, "srd", O_NONBLOCK));
+}
+
+static bool load(const char *parameters)
+{
+	const char *path = getenv("SRD_MODULE");
+	char command[128];
+	int fd, error;
+
+	if (!path) {
+		snprintf(command, sizeof(command), "modprobe -q srd %s", parameters);
+		return !system(command);
+	}
+	fd = must(open(path, O_RDONLY));
+	error = syscall(SYS_finit_module, fd, parameters, 0);
+	close(fd);
+	return !error;
+}
+
+static bool protocol_listed(void)
+{
+	FILE *file = fopen("/proc/net/protocols", "r");
+	bool listed = false;
+	char line[256];
+
+	require(file);
+	while (fgets(line, sizeof(line), file))
+		listed |= !strncasecmp(line, "srd", 3);
+	fclose(file);
+	return listed;
+}
+
+static void require_no_trace(struct host *host)
+{
+	require(!loaded());
+	require(!protocol_listed());
+	require(host_socket(host, AF_SRD, SOCK_DGRAM, 0) == -EAFNOSUPPORT);
+	require(published_family(host) == -ENOENT);
+	require(!host_udp_port_taken(host, DEFAULT_UDP_PORT));
+}
+
+static void require_working(void)
+{
+	network_direct(&net, AF_INET);
+	deliver(net.tx, &net.to, net.rx, 10 * KIB);
+}
+
+FIXTURE(module) {
+	char parameters[64];
+};
+
+FIXTURE_SETUP(module)
+{
+	snprintf(self->parameters, sizeof(self->parameters), "family=%d udp_port=%d",
+		 module_parameter("family"), module_parameter("udp_port"));
+}
+
+/* In the parent, because by then the case's sockets are closed even if it crashed. */
+FIXTURE_TEARDOWN_PARENT(module)
+{
+	unload();
+	require(load(self->parameters));
+}
+
+TEST_F(module, defaults)
+{
+	ASSERT_EQ(unload(), 0);
+	require_no_trace(host_initial());
+	ASSERT_TRUE(load(""));
+	EXPECT_EQ(module_parameter("family"), 18);
+	EXPECT_TRUE(host_udp_port_taken(host_initial(), DEFAULT_UDP_PORT));
+	EXPECT_TRUE(protocol_listed());
+}
+
+TEST_F(module, open_socket_holds_it)
+{
+	int fd = srd_open(host_new());
+
+	EXPECT_EQ(unload(), -EWOULDBLOCK);
+	close(fd);
+	EXPECT_EQ(unload(), 0);
+}
+
+TEST_F(module, unload_under_traffic)
+{
+	const struct faults faults = { .delay = 5 * MS, .loss = 20, .reorder = 25 };
+
+	network_direct(&net, AF_INET6);
+	link_impair(&net.a_link, faults);
+	link_impair(&net.b_link, faults);
+	for (int round = 0; round < 3; round++) {
+		struct message first;
+
+		send_many(net.tx, &net.to, 0, 50, 3 * KIB);
+		first = receive(net.rx);
+		send_many(net.rx, &first.from, 0, 50, 3 * KIB);
+		close(net.tx);
+		close(net.rx);
+		ASSERT_EQ(unload(), 0);
+		require_no_trace(net.a);
+
+		ASSERT_TRUE(load(""));
+		net.tx = srd_open(net.a);
+		net.rx = srd_bound(net.b, net.to);
+	}
+	deliver(net.tx, &net.to, net.rx, 10 * KIB);
+}
+
+TEST_F(module, unload_with_undelivered_messages)
+{
+	network_direct(&net, AF_INET);
+	deliver(net.tx, &net.to, net.rx, 100);
+	network_stall(&net);
+	send_many(net.tx, &net.to, 0, 10, 10 * KIB);
+	close(net.tx);
+	close(net.rx);
+	ASSERT_EQ(unload(), 0);
+	require_no_trace(net.a);
+}
+
+/* These packets outlive the code that sent them, so they must not point into it. */
+TEST_F(module, unload_with_packets_in_a_queue)
+{
+	network_direct(&net, AF_INET);
+	link_impair(&net.a_link, (struct faults){ .delay = 600 * SECOND });
+	send_many(net.tx, &net.to, 0, 10, 10 * KIB);
+	close(net.tx);
+	close(net.rx);
+	ASSERT_EQ(unload(), 0);
+	host_delete(net.a);
+	wait_until(!link_exists(&net.b_link));
+}
+
+TEST_F(module, load_fails_if_the_udp_port_is_taken)
+{
+	static const int families[] = { AF_INET, AF_INET6 };
+
+	ASSERT_EQ(unload(), 0);
+	for (int i = 0; i < ARRAY_SIZE(families); i++) {
+		int udp = must(socket(families[i], SOCK_DGRAM, 0));
+
+		if (families[i] == AF_INET6)
+			set_option(udp, IPPROTO_IPV6, IPV6_V6ONLY, 1);
+		ASSERT_EQ(try_bind(udp, wildcard(families[i], DEFAULT_UDP_PORT)), 0);
+		EXPECT_FALSE(load(""));
+		close(udp);
+		require_no_trace(host_initial());
+	}
+	ASSERT_TRUE(load(""));
+	require_working();
+}
+
+TEST_F(module, load_fails_with_a_bad_parameter)
+{
+	static const char * const bad[] = {
+		"family=2", "family=0", "family=-1", "family=1000", "udp_port=0", "udp_port=65536",
+	};
+
+	ASSERT_EQ(unload(), 0);
+	for (int i = 0; i < ARRAY_SIZE(bad); i++) {
+		ASSERT_FALSE(load(bad[i]))
+			TH_LOG("loaded with %s", bad[i]);
+		require_no_trace(host_initial());
+	}
+	ASSERT_TRUE(load(""));
+	require_working();
+}
+
+TEST_F(module, family_parameter)
+{
+	ASSERT_EQ(unload(), 0);
+	ASSERT_TRUE(load("family=19"));
+	EXPECT_EQ(module_parameter("family"), SPARE_FAMILY);
+	require_working();
+	EXPECT_EQ(published_family(net.a), SPARE_FAMILY);
+	EXPECT_EQ(get_option(net.tx, SOL_SOCKET, SO_DOMAIN), SPARE_FAMILY);
+	EXPECT_EQ(host_socket(net.a, AF_SRD, SOCK_DGRAM, 0), -EAFNOSUPPORT);
+}
+
+TEST_F(module, udp_port_parameter)
+{
+	ASSERT_EQ(unload(), 0);
+	ASSERT_TRUE(load("udp_port=4800"));
+	require_working();
+	EXPECT_EQ(setting(net.a, "udp-port"), 4800);
+	EXPECT_TRUE(host_udp_port_taken(net.a, 4800));
+	EXPECT_FALSE(host_udp_port_taken(host_initial(), DEFAULT_UDP_PORT));
+}
+
+TEST_HARNESS_MAIN
