@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "lib/address.hpp"
+#include "protocol.hpp"
+
+#include <optional>
+#include <span>
+
+namespace srd::bench {
+
+using Bytes = std::span<const std::byte>;
+
+// What a client and its server must agree on. Messages have one size, so streams need no framing.
+struct Service {
+	Protocol protocol;
+	Address address;
+	std::size_t message_size;
+
+	Descriptor open() const { return protocol.open(address.family(), message_size); }
+};
+
+// Carries messages over a socket of any protocol.
+class Connection {
+public:
+	enum class Mode {
+		stream,
+		datagram,
+		reply, // not connected: sends to whoever was last heard from
+	};
+
+	Connection(Descriptor socket, Mode mode) : socket_(std::move(socket)), mode_(mode) {}
+
+	static Connection to(const Service &service);
+
+	void send(Bytes message);
+	// Sends what fits without blocking, and returns the rest.
+	Bytes try_send(Bytes message);
+	// Returns the message's length, even beyond the buffer's, or nothing at a stream's end.
+	std::optional<std::size_t> receive(std::span<std::byte> buffer);
+
+private:
+	ssize_t send_some(Bytes bytes, int flags);
+	std::optional<std::size_t> fill(std::span<std::byte> buffer);
+
+	Descriptor socket_;
+	Mode mode_;
+	Address last_sender_;
+};
+
+} // namespace srd::bench

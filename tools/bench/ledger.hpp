@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "clock.hpp"
+#include "messages.hpp"
+#include "result.hpp"
+
+#include <condition_variable>
+#include <mutex>
+
+namespace srd::bench {
+
+// Which messages arrived, when, and in what state. Any thread may use it.
+class Ledger {
+public:
+	static constexpr Time never = Time::max();
+
+	explicit Ledger(const Messages &messages);
+
+	const Messages &messages() const { return messages_; }
+
+	void record(Bytes message, Time when);
+	// Returns whether that many different messages arrived in time.
+	bool wait_for(std::size_t count, Duration patience);
+
+	Time arrival(std::size_t number) const;
+	std::size_t bytes_between(Time from, Time to) const;
+	Delivery delivery(std::size_t sent) const;
+
+private:
+	const Messages &messages_;
+	mutable std::mutex mutex_;
+	std::condition_variable complete_;
+	std::vector<Time> arrivals_;
+	std::size_t awaited_ = 0;
+	Delivery delivery_;
+};
+
+// Holds received messages unchecked, so that checking can stay out of a timed stretch.
+class Inbox {
+public:
+	Inbox(Ledger &ledger, std::size_t capacity);
+
+	std::size_t held() const { return receipts_.size(); }
+
+	// Needs a free slot. Returns false at a stream's end.
+	bool receive(Connection &connection);
+	// Checks all that is held into the ledger, and frees the slots.
+	void check();
+
+private:
+	struct Receipt {
+		std::size_t length;
+		Time when;
+	};
+
+	std::span<std::byte> slot(std::size_t index);
+
+	Ledger &ledger_;
+	std::vector<std::byte> slots_;
+	std::vector<Receipt> receipts_;
+};
+
+} // namespace srd::bench

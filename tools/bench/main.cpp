@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lab.hpp"
+#include "messages.hpp"
+#include "report.hpp"
+#include "worker.hpp"
+#include "workload.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <sys/prctl.h>
+
+#include <iostream>
+
+using namespace srd::bench;
+
+namespace {
+
+using Measure = Result (*)(const Options &);
+
+// No workload lasts this long, unless a call that should return never does.
+constexpr unsigned watchdog_seconds = 300;
+
+void run_workload(Measure measure, const Options &options)
+{
+	if (!node_exists("a0") || !node_exists("b0"))
+		throw std::runtime_error("no lab network is up: see tools/lab/fabric.sh");
+	alarm(watchdog_seconds);
+	// The default of 50 us would be added to every request's latency.
+	prctl(PR_SET_TIMERSLACK, 1);
+	settle_network();
+
+	auto result = measure(options);
+
+	result.socket_errors = Worker::failures();
+	std::cout << result.to_json() << '\n';
+}
+
+// A subcommand, with the options that its workload takes.
+class Command {
+public:
+	Command(CLI::App &app, const std::string &name, const std::string &help, Measure measure,
+		std::size_t size)
+		: command_(app.add_subcommand(name, help))
+	{
+		options_->size = size;
+		command_->callback(
+			[measure, options = options_] { run_workload(measure, *options); });
+		add("-p,--protocol", &Options::protocol, "The transport")
+			->check(CLI::IsMember(Protocol::names()));
+		add("--congestion", &Options::congestion, "TCP's congestion control");
+		add("--size", &Options::size, "Bytes in a message")
+			->check(CLI::Range(Messages::minimum_size, std::size_t{16} << 20));
+	}
+
+	Command &count(std::size_t count)
+	{
+		options_->count = count;
+		add("--count", &Options::count, "Messages to measure, for each sender")
+			->check(CLI::Range(1, 1'000'000));
+		return *this;
+	}
+
+	Command &warm_up(std::size_t count)
+	{
+		options_->warm_up = count;
+		add("--warm-up", &Options::warm_up, "Messages to send first")
+			->check(CLI::Range(0, 1'000'000));
+		return *this;
+	}
+
+	Command &rate()
+	{
+		add("--mbit", &Options::mbit, "The bottleneck's rate in Mbit/s")
+			->required()
+			->check(CLI::PositiveNumber);
+		return *this;
+	}
+
+	template <typename Value>
+	CLI::Option *add(const std::string &name, Value Options::*member, const std::string &help)
+	{
+		return command_->add_option(name, (*options_).*member, help)->capture_default_str();
+	}
+
+private:
+	CLI::App *command_;
+	std::shared_ptr<Options> options_ = std::make_shared<Options>();
+};
+
+void add_workloads(CLI::App &app)
+{
+	const std::string impair_help = "A bash command to run once the sockets are connected";
+
+	Command(app, "round-trip", "Instructions for a blocking ping-pong", measure_round_trip, 64)
+		.count(2000)
+		.warm_up(200);
+	Command(app, "bulk", "Instructions for a message, one way", measure_bulk, 1 << 20)
+		.count(32)
+		.warm_up(16);
+
+	Command echo(app, "echo", "Latency of a request each millisecond", measure_echo, 256);
+
+	echo.count(20000).warm_up(512);
+	echo.add("--pairs", &Options::pairs, "Socket pairs")->check(CLI::Range(1, 256));
+	echo.add("--impair", &Options::impair, impair_help);
+	echo.add("--fault", &Options::fault, "A bash command to run midway, in a pause");
+
+	Command(app, "mixed", "Latency of requests beside bulk flows", measure_mixed, 256)
+		.count(3000)
+		.warm_up(512)
+		.rate();
+	Command(app, "flows", "Completion times of a flow from each host", measure_flows, 64 << 10)
+		.count(4)
+		.rate()
+		.add("--impair", &Options::impair, impair_help);
+	Command(app, "coexist", "Shares of a flow and a Cubic flow", measure_coexist, 64 << 10)
+		.rate()
+		.add("--seconds", &Options::seconds, "The run's length")
+		->check(CLI::Range(1, 60));
+
+	Command repair(app, "repair", "Each spine's traffic as one fails and is repaired",
+		       measure_repair, 64 << 10);
+
+	repair.add("--spine", &Options::spine, "The spine that the commands act on")->required();
+	repair.add("--fault", &Options::fault, "A bash command that kills it")->required();
+	repair.add("--repair", &Options::repair, "A bash command that repairs it")->required();
+}
+
+int run(int argc, char **argv)
+{
+	CLI::App app("Runs a workload over a lab network and prints its result as JSON.");
+	std::string folder;
+	std::vector<std::string> scenarios;
+
+	add_workloads(app);
+
+	auto *const reporting = app.add_subcommand("report", "Tables and plots from saved results");
+
+	reporting->add_option("folder", folder, "Holds SCENARIO/PROTOCOL.RUN.json")
+		->required()
+		->check(CLI::ExistingDirectory);
+	reporting->add_option("scenario", scenarios, "Print only these");
+	app.require_subcommand(1);
+	try {
+		app.parse(argc, argv);
+	} catch (const CLI::ParseError &error) {
+		return app.exit(error) == 0 ? 0 : 1;
+	}
+	return reporting->parsed() && !report(folder, scenarios) ? 2 : 0;
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+	try {
+		return run(argc, argv);
+	} catch (const std::exception &error) {
+		std::cerr << "srd-bench: " << error.what() << '\n';
+		return 2;
+	}
+}

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "archive.hpp"
+#include "chart.hpp"
+
+#include <optional>
+
+namespace srd::bench {
+
+// Shows each protocol's median run, if the scenario has anything to draw.
+std::optional<Chart> plot(const Scenario &scenario);
+
+} // namespace srd::bench

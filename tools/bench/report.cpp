@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "report.hpp"
+
+#include "plots.hpp"
+#include "summary.hpp"
+#include "table.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+namespace srd::bench {
+namespace {
+
+struct Column {
+	std::string heading;
+	std::string figure;
+};
+
+// One table of figures.
+struct Section {
+	std::string title;
+	std::string scenarios; // a bash pattern
+	std::vector<Column> columns;
+};
+
+const std::vector<Section> &sections()
+{
+	static const Column p50{"p50", "p50_ms"};
+	static const Column p99{"p99", "p99_ms"};
+	static const Column p999{"p99.9", "p999_ms"};
+	static const Column slowest{"Slowest", "max_ms"};
+	static const Column last{"Last / ideal", "last_over_ideal"};
+	static const Column first{"First / last", "first_over_last"};
+	static const Column dropped{"Dropped, %", "dropped_percent"};
+	static const Column goodput{"Goodput, %", "goodput_percent"};
+	static const std::vector<Section> all{
+		{"Instructions for a round trip",
+		 "round-trip",
+		 {{"One thread", "instructions"}, {"Two threads", "two_thread_instructions"}}},
+		{"Instructions for 1 MiB",
+		 "bulk-*",
+		 {{"Instructions", "instructions"}, {"Idle, %", "idle_percent"}}},
+		{"Latency with 1% loss, in ms", "loss-*", {p50, p99, p999, slowest}},
+		{"Latency after a spine dies, in ms",
+		 "dead-spine-*",
+		 {p50, p99, p999, slowest, {"Unanswered, %", "unanswered_percent"}}},
+		{"Latency after a spine slows, in ms",
+		 "slow-spine-*",
+		 {{"Healthy p99", "healthy_p99_ms"}, p50, p99, p999}},
+		{"Incast",
+		 "incast-*",
+		 {last, first, dropped, {"After 50 ms, %", "dropped_late_percent"}}},
+		{"Permutation", "permutation-*", {last, first, dropped}},
+		{"One flow", "one-flow-*", {last, goodput, dropped}},
+		{"Reordering", "reorder", {goodput, dropped, {"Needless, %", "needless_percent"}}},
+		{"Latency beside bulk, in ms",
+		 "mixed",
+		 {p50, p99, p999, {"Bulk, %", "bulk_percent"}}},
+		{"Shares of a link beside Cubic, in %",
+		 "coexist-*",
+		 {{"Own", "share_percent"}, {"Cubic's", "cubic_share_percent"}}},
+		{"A spine's share of the packets through failure and repair",
+		 "repair",
+		 {{"Before, %", "share_before_percent"},
+		  {"Dead, %", "share_dead_percent"},
+		  {"After, %", "share_after_percent"},
+		  {"Back in, s", "recovery_s"}}},
+	};
+
+	return all;
+}
+
+std::string describe_delivery(const Line &line)
+{
+	const auto delivery = line.delivery();
+	std::size_t socket_errors = 0;
+	std::string text = std::to_string(delivery.sent) + " sent";
+	const auto mention = [&](std::size_t count, const std::string &what) {
+		if (count > 0)
+			text += ", " + std::to_string(count) + ' ' + what;
+	};
+
+	for (const auto &run : line.runs)
+		socket_errors += run.socket_errors;
+	mention(delivery.sent - std::min(delivery.delivered, delivery.sent), "missing");
+	mention(delivery.duplicated, "duplicated");
+	mention(delivery.damaged, "damaged");
+	mention(socket_errors, "socket errors");
+	mention(line.failed_runs, "runs failed");
+	return text;
+}
+
+Table figure_table(const Section &section, const Archive &archive)
+{
+	Table table{section.title, {"Scenario", "Protocol"}};
+
+	for (const auto &column : section.columns)
+		table.headings.push_back(column.heading);
+	table.headings.emplace_back("Messages");
+	for (const auto &scenario : archive) {
+		if (!scenario.matches(section.scenarios))
+			continue;
+		for (const auto &line : scenario.lines) {
+			auto &row =
+				table.rows.emplace_back(Table::Row{scenario.name, line.protocol});
+
+			for (const auto &column : section.columns)
+				row.push_back(format_range(line.values(column.figure)));
+			row.push_back(describe_delivery(line));
+		}
+	}
+	return table;
+}
+
+Table::Row target_row(const Verdict &verdict)
+{
+	const auto &target = *verdict.target;
+	std::ostringstream limit;
+
+	limit << (target.bound == Bound::at_most ? "<= " : ">= ") << target.limit;
+	if (!verdict.measured)
+		return {verdict.scenario, target.what, limit.str(), "n/a", "not measured"};
+	return {verdict.scenario, target.what, limit.str(), format_number(*verdict.measured),
+		verdict.met() ? "met" : "missed"};
+}
+
+std::vector<Table> tables(const Archive &archive)
+{
+	Table targets{"SRD's targets", {"Scenario", "Figure", "Target", "Worst run", "Verdict"}};
+	std::vector<Table> tables;
+
+	for (const auto &section : sections())
+		tables.push_back(figure_table(section, archive));
+	for (const auto &verdict : judge(archive))
+		targets.rows.push_back(target_row(verdict));
+	tables.push_back(targets);
+	return tables;
+}
+
+void sort_by_section(Archive &archive)
+{
+	std::ranges::stable_sort(archive, {}, [](const Scenario &scenario) {
+		return std::ranges::find_if(sections(), [&](const Section &section) {
+			return scenario.matches(section.scenarios);
+		});
+	});
+}
+
+void write_file(const std::filesystem::path &path, const std::string &text)
+{
+	if (!(std::ofstream(path) << text << std::flush))
+		throw std::runtime_error("cannot write " + path.string());
+}
+
+void write_files(const std::filesystem::path &folder, const Archive &archive)
+{
+	std::ostringstream rst;
+
+	for (const auto &table : tables(archive))
+		table.print_rst(rst);
+	write_file(folder / "tables.rst", rst.str());
+	write_file(folder / "summary.json", summarize(archive));
+	for (const auto &scenario : archive)
+		if (const auto chart = plot(scenario))
+			write_file(folder / (scenario.name + ".svg"), chart->to_svg());
+}
+
+// A peer may leave messages undelivered: that is among the things measured.
+bool is_sound(const Scenario &scenario)
+{
+	return std::ranges::all_of(scenario.lines, [](const Line &line) {
+		return line.protocol == "srd" ? line.is_exact() : line.failed_runs == 0;
+	});
+}
+
+} // namespace
+
+bool report(const std::filesystem::path &folder, const std::vector<std::string> &scenarios)
+{
+	auto archive = read_archive(folder);
+
+	sort_by_section(archive);
+	write_files(folder, archive);
+	std::erase_if(archive, [&](const Scenario &scenario) {
+		return !scenarios.empty() && std::ranges::count(scenarios, scenario.name) == 0;
+	});
+	if (archive.empty())
+		throw std::runtime_error(folder.string() + " holds no such results");
+	for (const auto &table : tables(archive))
+		table.print_text(std::cout);
+	return std::ranges::all_of(archive, is_sound);
+}
+
+} // namespace srd::bench

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "result.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+#include <limits>
+
+namespace srd::bench {
+
+using nlohmann::json;
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Delivery, sent, delivered, duplicated, damaged)
+
+namespace {
+
+double number(const json &value)
+{
+	return value.is_null() ? std::numeric_limits<double>::infinity() : value.get<double>();
+}
+
+json parse(const std::filesystem::path &file)
+{
+	auto document = json::parse(std::ifstream(file), nullptr, false);
+
+	if (!document.is_object())
+		throw std::runtime_error(file.string() + " holds no JSON object");
+	return document;
+}
+
+Figures to_figures(const json &object)
+{
+	Figures figures;
+
+	for (const auto &[name, value] : object.items())
+		figures[name] = number(value);
+	return figures;
+}
+
+} // namespace
+
+Delivery &Delivery::operator+=(const Delivery &other)
+{
+	sent += other.sent;
+	delivered += other.delivered;
+	duplicated += other.duplicated;
+	damaged += other.damaged;
+	return *this;
+}
+
+std::string Result::to_json() const
+{
+	const json document{{"figures", figures},
+			    {"series", series},
+			    {"delivery", delivery},
+			    {"socket_errors", socket_errors}};
+
+	return document.dump();
+}
+
+Result Result::read(const std::filesystem::path &file)
+{
+	const auto document = parse(file);
+	Result result;
+
+	result.figures = to_figures(document.at("figures"));
+	for (const auto &[name, values] : document.at("series").items())
+		for (const auto &value : values)
+			result.series[name].push_back(number(value));
+	document.at("delivery").get_to(result.delivery);
+	document.at("socket_errors").get_to(result.socket_errors);
+	return result;
+}
+
+Figures read_counters(const std::filesystem::path &file)
+{
+	return to_figures(parse(file));
+}
+
+} // namespace srd::bench

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2016
+# The benchmarks. The file that sources this one defines:
+#
+#   scenario NAME PROTOCOLS NETWORK WORKLOAD...
+#
+# NETWORK holds settings for tools/lab/fabric.sh, and WORKLOAD is srd-bench's arguments.
+# DIRECT=1 asks for one veth pair, CONFIG holds srdctl's settings for every host, and
+# TCP_ECN=0 keeps TCP from asking for ECN where switches mark. targets.cpp has the targets.
+
+marks=MARK=25000
+shallow='SPINES=8 DELAY=25us'
+funnel='SPINES=4 DELAY=250us RATE=100mbit MTU=4200 RECEIVERS=1'
+wide='SPINES=8 DELAY=1ms RATE=25mbit MTU=4200'
+both='CONFIG=congestion,both,link-rate,100mbit'
+
+scenario round-trip srd,tcp,udp,mptcp,sctp,rds DIRECT=1 round-trip
+scenario bulk-1500 srd,tcp,sctp,rds DIRECT=1 bulk
+scenario bulk-9000 srd,tcp 'DIRECT=1 MTU=9000' bulk
+
+lossy=(--count "${REQUESTS:-20000}"
+	--impair 'for spine in {0..7}; do impair $spine delay 25us loss 1%; done')
+scenario loss-1 srd,tcp,tcp-tuned,sctp,rds "$shallow" echo --pairs 1 "${lossy[@]}"
+scenario loss-64 srd,tcp,tcp-tuned,sctp "$shallow" echo --pairs 64 "${lossy[@]}"
+
+dead=(--count "${REQUESTS:-10000}" --fault 'impair 3 loss 100%')
+scenario dead-spine-1 srd,tcp "$shallow" echo --pairs 1 "${dead[@]}"
+scenario dead-spine-64 srd,tcp,tcp-tuned "$shallow" echo --pairs 64 "${dead[@]}"
+
+slow=(--count "${REQUESTS:-10000}" --fault 'impair 3 delay 2ms')
+scenario slow-spine-1 srd,tcp "$shallow" echo --pairs 1 "${slow[@]}"
+scenario slow-spine-64 srd,tcp,tcp-tuned "$shallow" echo --pairs 64 "${slow[@]}"
+
+for hosts in 16 48; do
+	incast=(flows --count 4 --mbit 100)
+	scenario incast-$hosts srd,tcp,tcp-tuned,bbr "$funnel HOSTS=$hosts" "${incast[@]}"
+	scenario incast-$hosts-ecn srd,tcp,tcp-tuned,dctcp,dctcp-tuned \
+		"$funnel HOSTS=$hosts $marks" "${incast[@]}"
+	scenario incast-$hosts-both srd "$funnel HOSTS=$hosts $both" "${incast[@]}"
+	scenario incast-$hosts-both-ecn srd "$funnel HOSTS=$hosts $both $marks" "${incast[@]}"
+done
+
+scenario permutation-ecn srd,tcp,dctcp "$wide HOSTS=8 $marks" flows --count 64 --mbit 200
+scenario permutation-no-ecn srd,tcp "$wide HOSTS=8" flows --count 64 --mbit 200
+
+wide+=' HOST_RATE=400mbit'
+scenario one-flow-ecn srd,tcp,dctcp "$wide $marks" flows --count 256 --mbit 200
+scenario one-flow-no-ecn srd,tcp "$wide" flows --count 256 --mbit 200
+scenario reorder srd,tcp "$wide $marks" flows --count 256 --mbit 200 \
+	--impair 'for spine in {0..7}; do impair $spine delay $((1000 + 2000 * spine / 7))us; done'
+
+scenario mixed srd,tcp,tcp-tuned "$funnel HOSTS=5" mixed --mbit 100
+
+scenario coexist-no-ecn srd "$funnel HOSTS=2" coexist --mbit 100
+scenario coexist-ecn srd "$funnel HOSTS=2 $marks" coexist --mbit 100
+scenario coexist-ecn-srd-only srd "$funnel HOSTS=2 $marks TCP_ECN=0" coexist --mbit 100
+
+scenario repair srd "$wide $marks" \
+	repair --spine 3 --fault 'impair 3 loss 100%' --repair 'impair 3 delay 1ms'

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "targets.hpp"
+
+namespace srd::bench {
+namespace {
+
+const std::vector<Target> &targets()
+{
+	using enum Bound;
+
+	static const std::vector<Target> all{
+		{"round-trip", "instructions / TCP's", "instructions", at_most, 1.1, "tcp"},
+		{"bulk-1500", "instructions / TCP's", "instructions", at_most, 1.6, "tcp"},
+		{"bulk-9000", "instructions / TCP's", "instructions", at_most, 1.3, "tcp"},
+		{"loss-*", "p99, ms", "p99_ms", at_most, 0.5},
+		{"loss-*", "p99.9, ms", "p999_ms", at_most, 1},
+		{"dead-spine-*", "unanswered, %", "unanswered_percent", at_most, 0},
+		{"dead-spine-*", "slowest, ms", "max_ms", at_most, 2},
+		{"slow-spine-*", "p99 / healthy p99", "p99_over_healthy", at_most, 1.5},
+		{"incast-@(16|48)?(-ecn)", "last flow / ideal", "last_over_ideal", at_most, 1.1},
+		{"incast-@(16|48)?(-ecn)", "first flow / last", "first_over_last", at_least, 0.75},
+		{"incast-@(16|48)?(-ecn)", "dropped, %", "dropped_percent", at_most, 5},
+		{"incast-@(16|48)?(-ecn)", "dropped after 50 ms, %", "dropped_late_percent",
+		 at_most, 0.2},
+		{"incast-*-both*", "last flow / ideal", "last_over_ideal", at_most, 1.05},
+		{"incast-*-both*", "dropped, %", "dropped_percent", at_most, 2},
+		{"permutation-*", "last flow / ideal", "last_over_ideal", at_most, 1.2},
+		{"one-flow-*", "goodput, % of all spines", "goodput_percent", at_least, 85},
+		{"reorder", "needless resends, %", "needless_percent", at_most, 0.5},
+		{"mixed", "p99 / Cubic's", "p99_ms", at_most, 0.33, "tcp"},
+		{"mixed", "bulk, % of the link", "bulk_percent", at_least, 90},
+		{"coexist-*", "SRD, % of the link", "share_percent", at_least, 20},
+		{"coexist-*", "Cubic, % of the link", "cubic_share_percent", at_least, 20},
+		{"repair", "back to its share, s", "recovery_s", at_most, 2},
+	};
+
+	return all;
+}
+
+std::optional<double> extreme(const Line *line, const std::string &figure, bool highest)
+{
+	if (line == nullptr || line->failed_runs > 0)
+		return std::nullopt;
+
+	const auto values = line->values(figure);
+
+	if (values.empty())
+		return std::nullopt;
+	return highest ? values.back() : values.front();
+}
+
+std::optional<double> measure(const Scenario &scenario, const Target &target)
+{
+	const bool high_is_bad = target.bound == Bound::at_most;
+	const auto worst = extreme(scenario.find("srd"), target.figure, high_is_bad);
+
+	if (!worst || target.peer.empty())
+		return worst;
+	if (const auto best = extreme(scenario.find(target.peer), target.figure, !high_is_bad))
+		return *worst / *best;
+	return std::nullopt;
+}
+
+} // namespace
+
+bool Verdict::met() const
+{
+	if (!measured)
+		return false;
+	return target->bound == Bound::at_most ? *measured <= target->limit
+					       : *measured >= target->limit;
+}
+
+std::vector<Verdict> judge(const Archive &archive)
+{
+	std::vector<Verdict> verdicts;
+
+	for (const auto &scenario : archive)
+		for (const auto &target : targets())
+			if (scenario.matches(target.scenarios) && scenario.find("srd") != nullptr)
+				verdicts.push_back(
+					{scenario.name, &target, measure(scenario, target)});
+	return verdicts;
+}
+
+} // namespace srd::bench

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "echo.hpp"
+#include "lab.hpp"
+#include "switch.hpp"
+#include "traffic.hpp"
+#include "workload.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace srd::bench {
+namespace {
+
+class Distribution {
+public:
+	explicit Distribution(std::vector<double> samples) : sorted_(std::move(samples))
+	{
+		std::ranges::sort(sorted_);
+	}
+
+	// The least sample that this fraction of them does not exceed.
+	double quantile(double fraction) const
+	{
+		// The margin keeps a product such as 0.99 x 10000 from being rounded past itself.
+		const double rank = std::ceil(fraction * size() - 1e-6);
+
+		return sorted_.at(static_cast<std::size_t>(std::max(rank, 1.0)) - 1);
+	}
+
+	void describe(Result &result) const
+	{
+		const auto unanswered = std::ranges::count(sorted_, HUGE_VAL);
+
+		result.figures["p50_ms"] = quantile(0.5);
+		result.figures["p99_ms"] = quantile(0.99);
+		result.figures["p999_ms"] = quantile(0.999);
+		result.figures["max_ms"] = quantile(1);
+		result.figures["unanswered_percent"] =
+			100 * static_cast<double>(unanswered) / size();
+		// Ten points to each nine, for as far as the samples reach.
+		for (int step = 0; step <= std::lround(10 * std::log10(size())); step++) {
+			const double fraction = 1 - std::pow(10, -step / 10.0);
+
+			result.series["quantile"].push_back(fraction);
+			result.series["latency_ms"].push_back(quantile(fraction));
+		}
+	}
+
+private:
+	double size() const { return static_cast<double>(sorted_.size()); }
+
+	std::vector<double> sorted_;
+};
+
+Service echo_service(const Options &options)
+{
+	return {Protocol(options.protocol, options.congestion), host_address("b0", echo_port),
+		options.size};
+}
+
+} // namespace
+
+// With a fault, the figures are of the requests after it, and those before are the healthy ones.
+Result measure_echo(const Options &options)
+{
+	const auto service = echo_service(options);
+	const auto healthy = options.fault.empty() ? 0 : options.count / 2;
+	const auto measured = options.count - healthy;
+	const auto server = make_at<EchoServer>("b0", service);
+	auto client =
+		make_at<EchoClient>("a0", service, options.pairs, options.warm_up + options.count);
+	const Spines spines;
+	const auto idle = spines.arrivals();
+	Result result;
+
+	run_command(options.impair);
+	client.send(options.warm_up + healthy, request_interval);
+	run_command(options.fault);
+	client.send(measured, request_interval);
+	client.finish(reply_patience);
+	std::this_thread::sleep_for(afterglow);
+
+	Distribution(client.latencies(options.warm_up + healthy, measured)).describe(result);
+	if (healthy > 0) {
+		const double p99 =
+			Distribution(client.latencies(options.warm_up, healthy)).quantile(0.99);
+
+		result.figures["healthy_p99_ms"] = p99;
+		result.figures["p99_over_healthy"] = result.figures["p99_ms"] / p99;
+	}
+	std::ranges::transform(spines.arrivals(), idle,
+			       std::back_inserter(result.series["spine_packets"]), std::minus());
+	result.delivery = client.delivery();
+	return result;
+}
+
+// The last a host runs the echo, and the others send bulk.
+Result measure_mixed(const Options &options)
+{
+	const auto service = echo_service(options);
+	auto senders = nodes("a");
+	const auto server = make_at<EchoServer>("b0", service);
+	auto client = make_at<EchoClient>(senders.back(), service, options.pairs,
+					  options.warm_up + options.count);
+	Result result;
+
+	senders.pop_back();
+
+	Traffic bulk({service.protocol, senders, {"b0"}, 64 << 10, Traffic::endless});
+
+	std::this_thread::sleep_until(bulk.start());
+	client.send(options.warm_up, request_interval);
+
+	const auto from = Clock::now();
+
+	client.send(options.count, request_interval);
+
+	const auto to = Clock::now();
+
+	// The bulk goes on meanwhile, so that the last requests get no easier a time.
+	client.finish(reply_patience);
+	result.delivery = bulk.stop();
+	result.delivery += client.delivery();
+	result.figures["bulk_percent"] = bulk.share(from, to, options.mbit);
+	Distribution(client.latencies(options.warm_up, options.count)).describe(result);
+	return result;
+}
+
+} // namespace srd::bench

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "clock.hpp"
+#include "result.hpp"
+
+// Each workload places clients on the a hosts of a lab network, and servers on its b hosts.
+namespace srd::bench {
+
+struct Options {
+	std::string protocol = "srd";
+	std::string congestion;
+	std::size_t size = 0;	 // of a message
+	std::size_t count = 0;	 // messages that are measured, for each sender
+	std::size_t warm_up = 0; // messages before those
+	std::size_t pairs = 1;
+	double mbit = 0; // the bottleneck's rate
+	unsigned seconds = 5;
+	std::size_t spine = 0;
+	// Bash commands.
+	std::string impair;
+	std::string fault;
+	std::string repair;
+};
+
+constexpr std::uint16_t echo_port = 7001;
+constexpr std::uint16_t flow_port = 7011;
+constexpr Duration request_interval = 1ms;
+// How long a late reply, and a late flow, is waited for.
+constexpr Duration reply_patience = 5s;
+constexpr Duration flow_patience = 60s;
+// A run stays open this long after its last message, to catch duplicates.
+constexpr Duration afterglow = 100ms;
+
+// Instructions for each message.
+Result measure_round_trip(const Options &options);
+Result measure_bulk(const Options &options);
+
+// The latency of requests.
+Result measure_echo(const Options &options);
+Result measure_mixed(const Options &options);
+
+// The progress of flows.
+Result measure_flows(const Options &options);
+Result measure_coexist(const Options &options);
+Result measure_repair(const Options &options);
+
+} // namespace srd::bench
