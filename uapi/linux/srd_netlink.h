@@ -11,6 +11,10 @@
 
 #define SRD_GENL_NAME		"srd"
 #define SRD_GENL_VERSION	1
+#define SRD_MCGRP_EVENTS	"events"
+
+#define SRD_KEY_SIZE		32
+#define SRD_FINGERPRINT_SIZE	8
 
 enum srd_cmd {
 	SRD_CMD_UNSPEC,
@@ -18,10 +22,17 @@ enum srd_cmd {
 	SRD_CMD_CONFIG_GET,	/* dump: SRD_A_SETTING_*, a setting a message */
 	SRD_CMD_CONFIG_SET,	/* do, CAP_NET_ADMIN: SRD_A_CONFIG_*, all or none */
 	SRD_CMD_STATS_GET,	/* dump: SRD_A_STAT_*, a counter a message */
-	SRD_CMD_PEER_GET,	/* dump: SRD_A_PEER_* */
+	SRD_CMD_PEER_GET,	/* dump: SRD_A_PEER_*; REMOTE narrows it */
 	SRD_CMD_PATH_GET,	/* dump: SRD_A_PATH_*; REMOTE narrows it */
 	SRD_CMD_PATH_SET,	/* do, CAP_NET_ADMIN: REMOTE, INDEX and DISABLED */
 	SRD_CMD_PING,		/* do: SRD_A_PING_*; the reply may follow the ack */
+	SRD_CMD_OVERRIDE_GET,	/* dump: a setting's NAME, VALUE, PREFIX and PREFIX_LENGTH */
+	SRD_CMD_PEER_FLUSH,	/* do, CAP_NET_ADMIN: SRD_A_PEER_REMOTE, or else all peers */
+	SRD_CMD_SOCKET_GET,	/* dump: SRD_A_SOCKET_*, a bound socket a message */
+	SRD_CMD_EVENT,		/* to SRD_MCGRP_EVENTS: SRD_A_EVENT_* */
+	SRD_CMD_KEY_GET,	/* dump: SRD_A_KEY_*, oldest first */
+	SRD_CMD_KEY_ADD,	/* do, CAP_NET_ADMIN: SECRET; replies with FINGERPRINT */
+	SRD_CMD_KEY_DEL,	/* do, CAP_NET_ADMIN: FINGERPRINT, SECRET or ALL */
 };
 
 enum {
@@ -29,6 +40,7 @@ enum {
 	SRD_A_INFO_FAMILY,		/* u32, the address family in use */
 	SRD_A_INFO_WIRE_VERSION,	/* u32 */
 	SRD_A_INFO_LISTENING,		/* flag: the UDP port is open */
+	SRD_A_INFO_ENCRYPTING,		/* flag: the namespace has a key */
 
 	__SRD_A_INFO_MAX,
 	SRD_A_INFO_MAX = __SRD_A_INFO_MAX - 1
@@ -54,6 +66,10 @@ enum {
 	SRD_A_SETTING_CHOICE,	/* string, repeated */
 	SRD_A_SETTING_ZERO,	/* string: 0 is allowed too, and this is its name */
 	SRD_A_SETTING_HELP,	/* string */
+	SRD_A_SETTING_PER_PEER,	/* flag: it can be overridden for a prefix */
+	SRD_A_SETTING_PREFIX,	/* address: the value holds for these peers; the longest wins */
+	SRD_A_SETTING_PREFIX_LENGTH,	/* u32, bits; the whole address if absent */
+	SRD_A_SETTING_RESET,	/* flag, in place of VALUE: the default, or no override */
 
 	__SRD_A_SETTING_MAX,
 	SRD_A_SETTING_MAX = __SRD_A_SETTING_MAX - 1
@@ -61,7 +77,8 @@ enum {
 
 enum {
 	SRD_A_CONFIG_UNSPEC,
-	SRD_A_CONFIG_SETTING,	/* nest, repeated: SRD_A_SETTING_NAME and _VALUE */
+	SRD_A_CONFIG_SETTING,	/* nest, repeated: SRD_A_SETTING_*; the last one counts */
+	SRD_A_CONFIG_REPLACE,	/* flag: start from the defaults, with no overrides */
 
 	__SRD_A_CONFIG_MAX,
 	SRD_A_CONFIG_MAX = __SRD_A_CONFIG_MAX - 1
@@ -74,6 +91,7 @@ enum {
 	SRD_A_STAT_VALUE,	/* u64 */
 	SRD_A_STAT_GAUGE,	/* flag: a level, which can fall */
 	SRD_A_STAT_HELP,	/* string */
+	SRD_A_STAT_DROP,	/* flag: it counts packets that were thrown away */
 
 	__SRD_A_STAT_MAX,
 	SRD_A_STAT_MAX = __SRD_A_STAT_MAX - 1
@@ -98,6 +116,7 @@ enum {
 	SRD_A_PEER_RESENT,	/* u64, packets */
 	SRD_A_PEER_RECEIVED,	/* u64, packets */
 	SRD_A_PEER_IDLE,	/* u64, ns since it was last heard from */
+	SRD_A_PEER_KEY,		/* the fingerprint of the key that it is sent to under */
 
 	__SRD_A_PEER_MAX,
 	SRD_A_PEER_MAX = __SRD_A_PEER_MAX - 1
@@ -142,6 +161,9 @@ enum {
 
 /* The reply has the request's sequence number, and RTT or ERROR. The kernel
  * notices a timeout up to 2 s late, so a caller should keep its own.
+ *
+ * ECONNREFUSED: the peer's UDP port is shut. ENOKEY: only one of the two hosts
+ * has a key. EKEYREJECTED: they have none in common.
  */
 enum {
 	SRD_A_PING_UNSPEC,
@@ -153,10 +175,75 @@ enum {
 	SRD_A_PING_TIMEOUT,	/* u32, optional: ms, 1 to 60000, default 1000 */
 	SRD_A_PING_PORT,	/* u16, reply: the path's UDP source port */
 	SRD_A_PING_RTT,		/* u64, reply: ns */
-	SRD_A_PING_ERROR,	/* u32, reply: ECONNREFUSED if the port is shut, ... */
+	SRD_A_PING_ERROR,	/* u32, reply: an errno */
 
 	__SRD_A_PING_MAX,
 	SRD_A_PING_MAX = __SRD_A_PING_MAX - 1
+};
+
+enum {
+	SRD_A_SOCKET_UNSPEC,
+	SRD_A_SOCKET_PAD,
+	SRD_A_SOCKET_LOCAL,		/* address */
+	SRD_A_SOCKET_LOCAL_PORT,	/* u16, in host order */
+	SRD_A_SOCKET_REMOTE,		/* address, if connected */
+	SRD_A_SOCKET_REMOTE_PORT,	/* u16 */
+	SRD_A_SOCKET_INTERFACE,		/* u32, if bound to one */
+	SRD_A_SOCKET_UID,		/* u32 */
+	SRD_A_SOCKET_INODE,		/* u64 */
+	SRD_A_SOCKET_RECEIVE_QUEUE,	/* u64, bytes of the receive buffer in use */
+	SRD_A_SOCKET_RECEIVE_BUFFER,	/* u32 */
+	SRD_A_SOCKET_SEND_QUEUE,	/* u64, bytes not yet acknowledged, as SIOCOUTQ */
+	SRD_A_SOCKET_SEND_BUFFER,	/* u32 */
+	SRD_A_SOCKET_CHANNELS,		/* u32 */
+	SRD_A_SOCKET_WAITING,		/* u32, senders that wait for room in it */
+	SRD_A_SOCKET_DELIVERY,		/* u32, the SRD_DELIVERY option */
+	SRD_A_SOCKET_SHARED,		/* flag: SRD_SHARE_PORT */
+
+	__SRD_A_SOCKET_MAX,
+	SRD_A_SOCKET_MAX = __SRD_A_SOCKET_MAX - 1
+};
+
+enum srd_event_type {
+	SRD_EVENT_PATH_FAILED,		/* PATH, PORT and REASON */
+	SRD_EVENT_PATH_RETURNED,	/* PATH and PORT */
+	SRD_EVENT_PEER_LOST,		/* ERROR */
+	SRD_EVENT_PEER_RETURNED,
+	SRD_EVENT_PEER_RESTARTED,
+	SRD_EVENT_MTU_CHANGED,		/* MTU and OLD_MTU */
+};
+
+enum {
+	SRD_A_EVENT_UNSPEC,
+	SRD_A_EVENT_PAD,
+	SRD_A_EVENT_LOCAL,	/* address */
+	SRD_A_EVENT_REMOTE,	/* address */
+	SRD_A_EVENT_SCOPE,	/* u32 */
+	SRD_A_EVENT_TYPE,	/* u32, enum srd_event_type */
+	SRD_A_EVENT_TIME,	/* u64, ns of CLOCK_REALTIME */
+	SRD_A_EVENT_PATH,	/* u32, a path's index */
+	SRD_A_EVENT_PORT,	/* u16 */
+	SRD_A_EVENT_REASON,	/* u32, enum srd_path_reason */
+	SRD_A_EVENT_ERROR,	/* u32, an errno */
+	SRD_A_EVENT_MTU,	/* u32 */
+	SRD_A_EVENT_OLD_MTU,	/* u32 */
+
+	__SRD_A_EVENT_MAX,
+	SRD_A_EVENT_MAX = __SRD_A_EVENT_MAX - 1
+};
+
+enum {
+	SRD_A_KEY_UNSPEC,
+	SRD_A_KEY_PAD,
+	SRD_A_KEY_SECRET,	/* SRD_KEY_SIZE bytes; requests only */
+	SRD_A_KEY_FINGERPRINT,	/* SRD_FINGERPRINT_SIZE bytes, the same on every host */
+	SRD_A_KEY_ALL,		/* flag, requests only */
+	SRD_A_KEY_AGE,		/* u64, ns since it was added */
+	SRD_A_KEY_PEERS,	/* u32, peers that are sent to under it */
+	SRD_A_KEY_DRIVER,	/* string, the kernel's implementation of the cipher */
+
+	__SRD_A_KEY_MAX,
+	SRD_A_KEY_MAX = __SRD_A_KEY_MAX - 1
 };
 
 #endif /* _UAPI_LINUX_SRD_NETLINK_H */
