@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# A kselftest collection. Every *.c and *.sh here is a test; everything made lands in build/.
+# A kselftest collection. Every *.c, *.sh and *.py here is a test; what is made lands in build/.
 #
 #   make -C selftests install [KSFT_INSTALL_PATH=FOLDER] [KSELFTEST=LINUX/tools/testing/selftests]
 
@@ -12,7 +12,7 @@ COLLECTION		:= srd
 INSTALL_PATH		:= $(KSFT_INSTALL_PATH)/$(COLLECTION)
 
 TEST_GEN_PROGS	:= $(basename $(sort $(wildcard *.c)))
-TEST_PROGS	:= $(wildcard *.sh)
+TEST_PROGS	:= $(wildcard *.sh *.py)
 LIBRARY		:= $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard lib/*.c))
 LOCAL_HDRS	:= $(wildcard lib/*.h ../uapi/linux/*.h)
 EXTRA_CLEAN	:= $(LIBRARY)
@@ -21,6 +21,11 @@ CFLAGS		+= -O1 -g -Wall -pthread -I../uapi -isystem $(KSELFTEST)
 include $(KSELFTEST)/lib.mk
 
 $(TEST_GEN_PROGS): $(LIBRARY)
+
+# Only a test that includes a library's header pays for loading the library.
+including = $(patsubst %.c,$(OUTPUT)/%,$(shell grep -l 'include <$1' *.c))
+$(call including,openssl/): LDLIBS += -lcrypto
+$(call including,liburing.h): LDLIBS += -luring
 
 $(OUTPUT)/lib/%.o: lib/%.c $(LOCAL_HDRS)
 	@mkdir -p $(@D)

@@ -2,6 +2,7 @@
 # The userspace programs. Everything made lands in build/tools/.
 
 PREFIX		?= /usr/local
+CFLAGS		?= -O2
 CXXFLAGS	?= -O2
 PKG_CONFIG	?= pkg-config
 BUILD		:= ../build/tools
@@ -13,22 +14,26 @@ SRD_FLAGS	= -std=c++20 -Wall -Wextra -I. -I../uapi -DSRD_VERSION=\"$(VERSION)\" 
 
 objects = $(patsubst %.cpp,$(BUILD)/objects/%.o,$(wildcard $1))
 
-PROGRAMS	:= $(addprefix $(BUILD)/,srdctl srd-echo-server srd-echo-client)
-LAB_PROGRAMS	:= $(if $(wildcard bench/*.cpp),$(BUILD)/srd-bench)
+C_EXAMPLES	:= $(patsubst examples/%.c,$(BUILD)/srd-%,$(wildcard examples/*.c))
+CXX_EXAMPLES	:= $(patsubst examples/%.cpp,$(BUILD)/srd-%,$(wildcard examples/*.cpp))
 
-all: $(PROGRAMS)
+all: $(BUILD)/srdctl $(C_EXAMPLES) $(CXX_EXAMPLES)
 
-lab: $(LAB_PROGRAMS)
+lab: $(BUILD)/srd-bench
 
-$(BUILD)/srdctl: $(call objects,srdctl/*.cpp)
-	$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs libnl-genl-3.0)
+$(BUILD)/srdctl: $(call objects,srdctl/*.cpp srdctl/*/*.cpp perf/*.cpp)
+	$(CXX) $(CXXFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(shell $(PKG_CONFIG) --libs libnl-genl-3.0)
 
 # Loading libstdc++ is most of what it costs to start a process in a guest.
-$(BUILD)/srd-bench: $(call objects,bench/*.cpp)
+$(BUILD)/srd-bench: $(call objects,bench/*.cpp perf/*.cpp)
 	$(CXX) $(CXXFLAGS) $(LDFLAGS) -pthread -static-libstdc++ -static-libgcc -o $@ $^
 
-$(BUILD)/srd-echo-%: $(BUILD)/objects/examples/echo-%.o
-	$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^
+$(CXX_EXAMPLES): $(BUILD)/srd-%: $(BUILD)/objects/examples/%.o
+	$(CXX) $(CXXFLAGS) $(LDFLAGS) -pthread -o $@ $^
+
+$(C_EXAMPLES): $(BUILD)/srd-%: examples/%.c $(wildcard ../uapi/linux/*.h)
+	@mkdir -p $(@D)
+	$(CC) -Wall -Wextra -I../uapi $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
 
 $(BUILD)/objects/%.o: %.cpp
 	@mkdir -p $(@D)
@@ -45,7 +50,7 @@ $(BUILD)/objects/srdctl/command_line.o: override CXXFLAGS += -Og
 print-flags:
 	@echo $(SRD_FLAGS)
 
--include $(wildcard $(BUILD)/objects/*/*.d)
+-include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/objects/*/*/*.d)
 
 .SECONDARY:
 .PHONY: all lab install print-flags
