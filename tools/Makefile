@@ -9,7 +9,7 @@ BUILD		:= ../build/tools
 VERSION		:= 0.1.0
 
 # Apart from CXXFLAGS, which belongs to whoever runs make.
-SRD_FLAGS	= -std=c++20 -Wall -Wextra -I. -I../uapi -DSRD_VERSION=\"$(VERSION)\" \
+SRD_FLAGS	= -std=c++20 -Wall -Wextra -I. -Ilib -I../uapi -DSRD_VERSION=\"$(VERSION)\" \
 		  $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libnl-genl-3.0))
 
 objects = $(patsubst %.cpp,$(BUILD)/objects/%.o,$(wildcard $1))

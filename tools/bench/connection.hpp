@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "lib/address.hpp"
 #include "protocol.hpp"
+#include <srd/address.hpp>
 
 #include <optional>
 #include <span>

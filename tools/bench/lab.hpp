@@ -2,8 +2,8 @@
 #pragma once
 
 #include "clock.hpp"
-#include "lib/address.hpp"
-#include "lib/descriptor.hpp"
+#include <srd/address.hpp>
+#include <srd/descriptor.hpp>
 
 #include <vector>
 

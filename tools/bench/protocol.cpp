@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "protocol.hpp"
 
-#include "lib/family.hpp"
+#include <srd/family.hpp>
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "lib/descriptor.hpp"
+#include <srd/descriptor.hpp>
 
 #include <cstddef>
 #include <string>

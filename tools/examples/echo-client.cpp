@@ -2,9 +2,9 @@
 // Sends each line of its input to an echo server, and prints the reply.
 #include <iostream>
 
-#include "lib/address.hpp"
-#include "lib/descriptor.hpp"
-#include "lib/family.hpp"
+#include <srd/address.hpp>
+#include <srd/descriptor.hpp>
+#include <srd/family.hpp>
 
 static void converse(const srd::Address &server)
 {

@@ -4,9 +4,9 @@
 #include <iostream>
 #include <vector>
 
-#include "lib/address.hpp"
-#include "lib/descriptor.hpp"
-#include "lib/family.hpp"
+#include <srd/address.hpp>
+#include <srd/descriptor.hpp>
+#include <srd/family.hpp>
 
 [[noreturn]] static void serve(const srd::Address &local)
 {

@@ -4,9 +4,9 @@
 
 #include <optional>
 
-#include "lib/address.hpp"
 #include "netlink.hpp"
 #include "setting.hpp"
+#include <srd/address.hpp>
 
 namespace srd {
 

@@ -7,7 +7,7 @@
 
 #include "command_line.hpp"
 #include "errors.hpp"
-#include "lib/descriptor.hpp"
+#include <srd/descriptor.hpp>
 
 namespace srd {
 namespace {

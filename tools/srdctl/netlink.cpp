@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "errors.hpp"
-#include "lib/descriptor.hpp"
+#include <srd/descriptor.hpp>
 
 namespace srd {
 namespace {
