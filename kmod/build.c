@@ -7,6 +7,7 @@
 #include "compat/compat.h"
 #include "entry.h"
 
+#include "core/overrides.c"
 #include "core/ranges.c"
 #include "core/settings.c"
 
@@ -22,6 +23,7 @@
 #include "peer/acks.c"
 #include "peer/control.c"
 #include "peer/credit.c"
+#include "peer/events.c"
 #include "peer/flight.c"
 #include "peer/granter.c"
 #include "peer/input.c"
@@ -57,9 +59,11 @@
 #include "socket/sndbuf.c"
 
 #include "netlink/config.c"
+#include "netlink/events.c"
 #include "netlink/netlink.c"
 #include "netlink/peers.c"
 #include "netlink/ping.c"
+#include "netlink/sockets.c"
 #include "netlink/stats.c"
 
 #include "main.c"

@@ -26,6 +26,7 @@ static void free_net(struct srd_net *sn)
 	srd_listener_exit(sn);
 	srd_ports_exit(sn);
 	srd_granter_exit(sn);
+	kvfree(rcu_access_pointer(sn->overrides));
 	free_percpu(sn->counters);
 }
 

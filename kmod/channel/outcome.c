@@ -41,7 +41,7 @@ static void hand_back(struct srd_channel *channel, struct list_head *finished, i
 
 	srd_sndbuf_finish(channel, finished, error);
 	if (unlikely(error))
-		srd_channel_check_by(channel, peer->now + srd_setting(peer->sn, PEER_TIMEOUT));
+		srd_channel_check_by(channel, peer->now + srd_peer_setting(peer, PEER_TIMEOUT));
 	if (channel->sender.unfinished)
 		wake(channel);
 	else
@@ -141,7 +141,7 @@ static void block(struct srd_channel *channel)
 {
 	struct srd_sender *sender = &channel->sender;
 	struct srd_peer *peer = channel->peer;
-	u32 longest = min_t(u64, LONGEST_RETRY, srd_setting(peer->sn, PEER_TIMEOUT) / 4);
+	u32 longest = min_t(u64, LONGEST_RETRY, srd_peer_setting(peer, PEER_TIMEOUT) / 4);
 
 	srd_count(peer->sn, tx_blocked);
 	sender->blocked = true;
@@ -276,9 +276,11 @@ u64 srd_sender_check(struct srd_channel *channel)
 	/* Waiting for its turn at a peer that answers is not a failure. */
 	if (list_empty(&sender->started) && !sender->blocked)
 		sender->progress_at = max(sender->progress_at, peer->progress_at);
-	deadline = sender->progress_at + srd_setting(peer->sn, PEER_TIMEOUT);
+	deadline = sender->progress_at + srd_peer_setting(peer, PEER_TIMEOUT);
 	if (peer->now >= deadline) {
 		srd_count(peer->sn, tx_timeouts);
+		if (peer->now - peer->heard_at >= srd_peer_setting(peer, PEER_TIMEOUT) / 2)
+			srd_event_lost(peer, ETIMEDOUT);
 		srd_sender_fail(channel, ETIMEDOUT);
 		return SRD_NEVER;
 	}

@@ -14,6 +14,12 @@ static struct sock *find_socket(struct srd_peer *peer, const struct srd_packet *
 			       data->source_port);
 }
 
+static enum srd_rejection ignore(struct srd_peer *peer, const struct srd_packet *packet, int error)
+{
+	srd_drop_for_error(peer->sn, &peer->hosts, error, packet->count);
+	return SRD_IGNORED;
+}
+
 static enum srd_rejection open_flow(struct srd_peer *peer, const struct srd_packet *packet,
 				    struct srd_receiver **receiver)
 {
@@ -24,7 +30,7 @@ static enum srd_rejection open_flow(struct srd_peer *peer, const struct srd_pack
 	if (srd_ranges_covers(&peer->flows.seen, flow, flow + 1))
 		return SRD_REJECT_FORGOTTEN;
 	*receiver = srd_receiver_create(peer, &packet->headers.data);
-	return *receiver ? SRD_ACCEPTED : SRD_IGNORED;
+	return IS_ERR(*receiver) ? ignore(peer, packet, PTR_ERR(*receiver)) : SRD_ACCEPTED;
 }
 
 static void raise_floor(struct srd_receiver *receiver, u32 floor)
@@ -70,14 +76,15 @@ static enum srd_rejection reserve(struct srd_peer *peer, struct srd_receiver *re
 		return SRD_REJECT_NO_SOCKET;
 	channel = srd_channel_open(peer, sk, receiver->local_port, receiver->remote_port);
 	if (IS_ERR(channel))
-		return PTR_ERR(channel) == -ECONNREFUSED ? SRD_REJECT_NO_SOCKET : SRD_IGNORED;
+		return PTR_ERR(channel) == -ECONNREFUSED ? SRD_REJECT_NO_SOCKET :
+		       ignore(peer, packet, PTR_ERR(channel));
 	srd_receiver_attach(receiver, channel);
 	return srd_rcvbuf_admit(channel, &packet->arrival, length);
 }
 
-static enum srd_rejection too_scattered(struct srd_peer *peer)
+static enum srd_rejection too_scattered(struct srd_peer *peer, const struct srd_packet *packet)
 {
-	srd_count(peer->sn, rx_too_scattered);
+	srd_peer_drop(peer, rx_too_scattered, packet->count);
 	return SRD_IGNORED;
 }
 
@@ -88,10 +95,10 @@ static enum srd_rejection begin(struct srd_peer *peer, struct srd_receiver *rece
 	enum srd_rejection verdict;
 	struct srd_route_key key;
 
-	if (unlikely(length > srd_setting(peer->sn, MAX_MESSAGE)))
+	if (unlikely(length > srd_peer_setting(peer, MAX_MESSAGE)))
 		return SRD_REJECT_TOO_BIG;
 	if (unlikely(receiver->partial_count >= PARTIALS_MAX) && packet->payload < length)
-		return too_scattered(peer);
+		return too_scattered(peer, packet);
 
 	verdict = reserve(peer, receiver, packet, length);
 	receiver->turned_away |= verdict == SRD_REJECT_FULL;
@@ -106,15 +113,14 @@ static enum srd_rejection begin(struct srd_peer *peer, struct srd_receiver *rece
 
 	*inbound = srd_inbound_create(ntohl(packet->headers.data.message), length);
 	if (unlikely(!*inbound)) {
-		srd_count(peer->sn, no_memory);
 		srd_rcvbuf_unreserve(receiver->channel, length);
-		return SRD_IGNORED;
+		return ignore(peer, packet, -ENOMEM);
 	}
 	list_add_tail(&(*inbound)->node, &receiver->partials);
 	receiver->partial_count++;
 	if (packet->payload < length)
 		srd_channel_check_by(receiver->channel,
-				     peer->now + srd_setting(peer->sn, PEER_TIMEOUT));
+				     peer->now + srd_peer_setting(peer, PEER_TIMEOUT));
 	return SRD_ACCEPTED;
 }
 
@@ -162,7 +168,7 @@ static enum srd_rejection assemble(struct srd_peer *peer, struct srd_receiver *r
 	} else if (unlikely(inbound->rejected)) {
 		return SRD_REJECT_FILTERED;
 	} else if (unlikely(inbound->length != ntohl(data->length))) {
-		srd_count(peer->sn, rx_malformed);
+		srd_peer_drop(peer, rx_mismatch, packet->count);
 		return SRD_IGNORED;
 	}
 
@@ -179,12 +185,11 @@ static enum srd_rejection assemble(struct srd_peer *peer, struct srd_receiver *r
 		srd_receiver_forget(peer, receiver);
 		return SRD_REJECT_FORGOTTEN;
 	case -ENOMEM:
-		srd_count(peer->sn, no_memory);
 		if (first)
 			srd_receiver_drop_partial(receiver, inbound);
-		return SRD_IGNORED;
+		return ignore(peer, packet, err);
 	default:
-		return too_scattered(peer);
+		return too_scattered(peer, packet);
 	}
 }
 
@@ -202,7 +207,7 @@ static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *pack
 			return verdict;
 	} else if (unlikely(receiver->local_port != data->destination_port ||
 			    receiver->remote_port != data->source_port)) {
-		srd_count(peer->sn, rx_malformed);
+		srd_peer_drop(peer, rx_mismatch, packet->count);
 		return SRD_IGNORED;
 	}
 	receiver->heard_at = peer->now;
@@ -221,7 +226,7 @@ static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *pack
 	 */
 	limit = number == receiver->floor ? DELIVERED_RANGES_MAX : DELIVERED_RANGES_MAX - 1;
 	if (unlikely(!srd_ranges_reserve(&receiver->delivered, number, number + 1, limit)))
-		return too_scattered(peer);
+		return too_scattered(peer, packet);
 	return assemble(peer, receiver, packet, duplicate);
 }
 
@@ -233,14 +238,14 @@ enum srd_rejection srd_receivers_input(struct srd_peer *peer, struct srd_packet 
 	if (likely(verdict == SRD_ACCEPTED))
 		return verdict;
 	if (verdict == SRD_REJECT_FULL)
-		srd_count_n(peer->sn, rx_full, packet->count);
+		srd_peer_drop(peer, rx_full, packet->count);
 	else if (verdict == SRD_REJECT_NO_SOCKET)
-		srd_count_n(peer->sn, rx_no_socket, packet->count);
+		srd_peer_drop(peer, rx_no_socket, packet->count);
 	else if (verdict == SRD_REJECT_FORGOTTEN)
-		srd_count_n(peer->sn, rx_forgotten_flow, packet->count);
+		srd_peer_drop(peer, rx_forgotten_flow, packet->count);
 	else if (verdict == SRD_REJECT_TOO_BIG)
-		srd_count_n(peer->sn, rx_too_big, packet->count);
+		srd_peer_drop(peer, rx_too_big, packet->count);
 	else if (verdict == SRD_REJECT_FILTERED)
-		srd_count_n(peer->sn, rx_filtered, packet->count);
+		srd_peer_drop(peer, rx_filtered, packet->count);
 	return verdict;
 }

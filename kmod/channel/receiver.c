@@ -58,18 +58,19 @@ static bool take_slot(struct srd_peer *peer)
 	return srd_gauge_take(sn, SRD_STAT_flows, srd_setting(sn, MAX_CHANNELS));
 }
 
+/* Returns the receiver, or an error. */
 struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd_data_header *data)
 {
 	struct srd_receiver *receiver;
 
 	if (!take_slot(peer))
-		return NULL;
+		return ERR_PTR(-ENOBUFS);
 	receiver = kzalloc(sizeof(*receiver), GFP_ATOMIC | __GFP_NOWARN);
 	if (!receiver || !mark_seen(peer, be64_to_cpu(data->flow))) {
 		kfree(receiver);
 		srd_gauge_return(peer->sn, SRD_STAT_flows);
 		srd_count(peer->sn, no_memory);
-		return NULL;
+		return ERR_PTR(-ENOMEM);
 	}
 	receiver->flow = be64_to_cpu(data->flow);
 	receiver->local_port = data->destination_port;
@@ -162,7 +163,7 @@ u64 srd_receivers_check(struct srd_channel *channel)
 		u64 deadline = receiver->heard_at + FLOW_MEMORY;
 
 		if (holds_room(receiver))
-			deadline = receiver->progress_at + srd_setting(peer->sn, PEER_TIMEOUT);
+			deadline = receiver->progress_at + srd_peer_setting(peer, PEER_TIMEOUT);
 		if (peer->now >= deadline)
 			srd_receiver_detach(peer, receiver);
 		else
@@ -183,7 +184,7 @@ void srd_receivers_close(struct srd_peer *peer, u64 flow)
 
 void srd_receivers_expire(struct srd_peer *peer)
 {
-	u64 memory = max(FLOW_MEMORY, srd_setting(peer->sn, PEER_TIMEOUT));
+	u64 memory = max(FLOW_MEMORY, srd_peer_setting(peer, PEER_TIMEOUT));
 	struct srd_receiver *receiver, *next;
 
 	list_for_each_entry_safe(receiver, next, &peer->flows.detached, node) {

@@ -79,7 +79,7 @@ void srd_sender_enqueue(struct srd_channel *channel, struct srd_message *message
 		if (unlikely(peer->now - sender->progress_at > FLOW_IDLE))
 			srd_sender_close_flow(channel);
 		sender->progress_at = peer->now;
-		srd_channel_check_by(channel, peer->now + srd_setting(peer->sn, PEER_TIMEOUT));
+		srd_channel_check_by(channel, peer->now + srd_peer_setting(peer, PEER_TIMEOUT));
 	}
 	list_add_tail(&message->node, &srd_sender_lane(sender, message)->waiting);
 	srd_source_adjust(peer, &sender->source, srd_message_span(message));

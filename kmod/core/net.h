@@ -11,12 +11,13 @@
 
 #include "core/settings.h"
 #include "core/stats.h"
+#include "trace/events.h"
 
 struct srd_counters {
 	u64 value[SRD_COUNTER_COUNT];
 };
 
-/* Owned by the namespace. The pointers are constant while it lives. */
+/* Owned by the namespace. The layers' pointers are constant while it lives. */
 struct srd_net {
 	struct net *net;
 	struct srd_counters __percpu *counters;
@@ -25,8 +26,10 @@ struct srd_net {
 	struct srd_granter *granter;
 	struct srd_ports *ports;
 	u64 settings[SRD_SETTING_COUNT];
+	struct srd_overrides __rcu *overrides;	/* or NULL */
+	u32 generation;				/* counts changes to those two */
 	atomic_t gauges[SRD_GAUGE_COUNT];
-	/* Serialises changes to @settings and @listener. Readers do without. */
+	/* Serialises changes to the settings and to @listener. Readers do without. */
 	struct mutex mutex;
 };
 
@@ -40,6 +43,22 @@ static inline struct srd_net *srd_net(const struct net *net)
 #define srd_setting(sn, id)	READ_ONCE((sn)->settings[SRD_SETTING_##id])
 #define srd_count_n(sn, name, n) this_cpu_add((sn)->counters->value[SRD_STAT_##name], n)
 #define srd_count(sn, name)	srd_count_n(sn, name, 1)
+
+/* Counts and traces @n packets thrown away. @hosts may be NULL. */
+#define srd_drop(sn, hosts, cause, n) do { \
+	srd_count_n(sn, cause, n); \
+	trace_srd_drop((sn)->net, hosts, #cause, n); \
+} while (0)
+
+/* The state that @n packets need could not be made. */
+static inline void srd_drop_for_error(struct srd_net *sn, const struct srd_hosts *hosts, int error,
+				      u32 n)
+{
+	if (error == -ENOBUFS)
+		srd_drop(sn, hosts, rx_over_limit, n);
+	else
+		srd_drop(sn, hosts, rx_no_memory, n);
+}
 
 /* Raises a gauge, unless it has reached @limit. */
 static inline bool srd_gauge_take(struct srd_net *sn, enum srd_gauge_id gauge, u64 limit)

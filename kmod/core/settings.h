@@ -17,15 +17,16 @@ enum srd_congestion {
 	SRD_CONGESTION_BOTH,
 };
 
-/* Identifier, name, unit, minimum, maximum, default, help, further members. */
-#define SRD_SETTINGS(X) \
+/*
+ * Identifier, name, unit, minimum, maximum, default, help, further members.
+ * These can be overridden for a prefix, and each peer has its own copy.
+ */
+#define SRD_PEER_SETTINGS(X) \
 	X(PATHS, "paths", NUMBER, 1, SRD_PATHS_MAX, SRD_PATHS_MAX, \
 	  "UDP source ports over which each peer is sprayed") \
 	X(CONGESTION, "congestion", CHOICE, 0, SRD_CONGESTION_BOTH, SRD_CONGESTION_SENDER, \
 	  "What limits sending: the sender's window, the receiver's credit, or both", \
 	  .choices = congestion_names) \
-	X(LINK_RATE, "link-rate", BITS_PER_SECOND, 1000000, 10000000000000, 0, \
-	  "The rate at which this host hands out credit; auto asks the device", .zero = "auto") \
 	X(RATE_LIMIT, "rate-limit", BITS_PER_SECOND, 100000, 10000000000000, 0, \
 	  "The most that is sent to each peer", .zero = "none") \
 	X(TARGET_DELAY, "target-delay", NANOSECONDS, 10 * NSEC_PER_USEC, 100 * NSEC_PER_MSEC, \
@@ -34,14 +35,19 @@ enum srd_congestion {
 	  200 * NSEC_PER_USEC, "The shortest silence after which a sender probes") \
 	X(PEER_TIMEOUT, "peer-timeout", NANOSECONDS, 100 * NSEC_PER_MSEC, 600ULL * NSEC_PER_SEC, \
 	  10ULL * NSEC_PER_SEC, "Time without progress after which messages fail") \
-	X(UDP_PORT, "udp-port", NUMBER, 1, 65535, SRD_DEFAULT_PORT, \
-	  "The UDP port, which must be the same on every host") \
 	X(ECN, "ecn", CHOICE, 0, 1, 1, \
 	  "Whether switches may mark data instead of dropping it", .choices = switch_names) \
 	X(DSCP_DATA, "dscp-data", NUMBER, 0, 63, 0, "DSCP of data and probes") \
 	X(DSCP_CONTROL, "dscp-control", NUMBER, 0, 63, 0, "DSCP of control packets") \
 	X(MAX_MESSAGE, "max-message", BYTES, SZ_1K, SRD_MESSAGE_MAX, SZ_1M, \
-	  "The largest message sent or accepted") \
+	  "The largest message sent or accepted")
+
+#define SRD_SETTINGS(X) \
+	SRD_PEER_SETTINGS(X) \
+	X(LINK_RATE, "link-rate", BITS_PER_SECOND, 1000000, 10000000000000, 0, \
+	  "The rate at which this host hands out credit; auto asks the device", .zero = "auto") \
+	X(UDP_PORT, "udp-port", NUMBER, 1, 65535, SRD_DEFAULT_PORT, \
+	  "The UDP port, which must be the same on every host") \
 	X(SEND_BUFFER, "send-buffer", BYTES, SZ_8K, SZ_1G, SZ_4M, "SO_SNDBUF of a new socket") \
 	X(RECEIVE_BUFFER, "receive-buffer", BYTES, SZ_8K, SZ_1G, SZ_4M, \
 	  "SO_RCVBUF of a new socket") \
@@ -53,6 +59,12 @@ enum srd_congestion {
 enum srd_setting_id {
 	SRD_SETTINGS(SRD_SETTING_ID)
 	SRD_SETTING_COUNT
+};
+
+#define SRD_PEER_SETTING_ID(id, ...) SRD_PEER_SETTING_##id,
+enum {
+	SRD_PEER_SETTINGS(SRD_PEER_SETTING_ID)
+	SRD_PEER_SETTING_COUNT
 };
 
 struct srd_setting {

@@ -17,8 +17,6 @@
 	X(tx_failed, "Messages that failed") \
 	X(tx_orphans_failed, "Messages that failed after their socket closed") \
 	X(tx_timeouts, "Channels that reached peer-timeout") \
-	X(tx_no_route, "Packets not sent for want of a route") \
-	X(tx_dropped, "Packets or bursts dropped or refused inside this host") \
 	X(lost_same_path, "Losses shown by a later packet on the same path") \
 	X(lost_reorder_window, "Losses shown by later packets on other paths") \
 	X(lost_trimmed, "Packets that the receiver reported trimmed") \
@@ -36,27 +34,39 @@
 	X(rx_messages, "Messages queued on sockets") \
 	X(rx_packets, "Packets received") \
 	X(rx_aggregates, "GRO aggregates received whole") \
-	X(rx_duplicates, "Data packets that brought nothing new") \
 	X(rx_marked, "Packets with an ECN congestion mark") \
 	X(rx_trimmed, "Packets that a switch had cut short") \
 	X(rx_compacted, "Packets copied out of an oversized buffer") \
+	X(rx_abandoned, "Partial messages thrown away") \
+	X(rx_icmp, "ICMP errors acted on") \
+	X(limit_peers, "Peers refused because of max-peers") \
+	X(limit_channels, "Channels or flows refused because of max-channels") \
+	X(limit_orphans, "Closes that waited because closed sockets hold too much") \
+	X(no_memory, "Peers, channels, flows, bursts or events not made for want of memory")
+
+/* Counters too. Each is also a cause of the srd_drop tracepoint. */
+#define SRD_DROPS(X) \
+	X(tx_no_route, "Packets not sent for want of a route") \
+	X(tx_dropped, "Packets or bursts dropped or refused inside this host") \
+	X(tx_no_memory, "Packets not sent for want of memory") \
+	X(rx_duplicates, "Data packets that brought nothing new") \
 	X(rx_full, "Packets rejected because the receive buffer was full") \
 	X(rx_no_socket, "Packets rejected because no socket takes them") \
 	X(rx_too_big, "Packets rejected because of max-message") \
 	X(rx_filtered, "Packets rejected by a socket filter") \
 	X(rx_forgotten_flow, "Packets rejected because their flow is gone") \
-	X(rx_abandoned, "Partial messages thrown away") \
 	X(rx_too_scattered, "Packets dropped at a limit on gaps or partial messages") \
 	X(rx_unknown_token, "Packets dropped for want of a valid token") \
 	X(rx_stale, "Control packets or ICMP errors that match nothing sent") \
 	X(rx_malformed, "Packets dropped as malformed") \
 	X(rx_unsupported, "Packets dropped for an unknown version, type or extension") \
 	X(rx_not_unicast, "Packets dropped for a multicast or broadcast address") \
-	X(rx_icmp, "ICMP errors acted on") \
-	X(limit_peers, "Peers refused because of max-peers") \
-	X(limit_channels, "Channels or flows refused because of max-channels") \
-	X(limit_orphans, "Closes that waited because closed sockets hold too much") \
-	X(no_memory, "Allocations that failed on the data path")
+	X(rx_no_checksum, "Packets dropped for a UDP checksum of zero") \
+	X(rx_ipsec_policy, "Packets dropped by an IPsec policy") \
+	X(rx_mismatch, "Packets dropped because they contradict their flow or message") \
+	X(rx_unknown_peer, "Control packets dropped because their sender is no peer") \
+	X(rx_over_limit, "Packets dropped because of max-peers or max-channels") \
+	X(rx_no_memory, "Packets dropped for want of memory")
 
 #define SRD_GAUGES(X) \
 	X(peers, "Peers") \
@@ -66,6 +76,7 @@
 #define SRD_STAT_ID(name, ...) SRD_STAT_##name,
 enum srd_counter_id {
 	SRD_COUNTERS(SRD_STAT_ID)
+	SRD_DROPS(SRD_STAT_ID)
 	SRD_COUNTER_COUNT
 };
 

@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads and changes a namespace's settings. */
+#include "core/overrides.h"
 #include "netlink/netlink.h"
+#include "peer/table.h"
 #include "wire/listener.h"
+
+/* The configuration that a request is making. */
+struct draft {
+	u64 values[SRD_SETTING_COUNT];
+	struct srd_overrides *overrides;
+	const struct nlattr *port;	/* what last changed udp-port */
+};
 
 static bool put_setting(struct sk_buff *skb, struct srd_net *sn, int id)
 {
@@ -16,6 +25,7 @@ static bool put_setting(struct sk_buff *skb, struct srd_net *sn, int id)
 	    nla_put_u64_64bit(skb, SRD_A_SETTING_MAXIMUM, setting->maximum, pad) ||
 	    nla_put_u32(skb, SRD_A_SETTING_UNIT, setting->unit) ||
 	    nla_put_string(skb, SRD_A_SETTING_HELP, setting->help) ||
+	    (id < SRD_PEER_SETTING_COUNT && nla_put_flag(skb, SRD_A_SETTING_PER_PEER)) ||
 	    (setting->zero && nla_put_string(skb, SRD_A_SETTING_ZERO, setting->zero)))
 		return false;
 	for (choice = 0; setting->choices && choice <= setting->maximum; choice++)
@@ -29,67 +39,191 @@ int srd_netlink_config_get(struct sk_buff *skb, struct netlink_callback *cb)
 	return srd_netlink_dump_rows(skb, cb, SRD_SETTING_COUNT, put_setting);
 }
 
-static int read_setting(const struct nlattr *nest, u64 *values, struct netlink_ext_ack *extack)
+static struct srd_overrides *overrides_of(struct srd_net *sn)
+{
+	return rcu_dereference_protected(sn->overrides, lockdep_is_held(&sn->mutex));
+}
+
+static bool put_override(struct sk_buff *skb, struct srd_net *sn, int row)
+{
+	const struct srd_override *entry = &overrides_of(sn)->entries[row];
+	u32 length = entry->length - (ipv6_addr_v4mapped(&entry->prefix) ? SRD_MAPPED_BITS : 0);
+
+	return !nla_put_string(skb, SRD_A_SETTING_NAME, srd_settings[entry->setting].name) &&
+	       !nla_put_u64_64bit(skb, SRD_A_SETTING_VALUE, entry->value, SRD_A_SETTING_PAD) &&
+	       !srd_netlink_put_address(skb, SRD_A_SETTING_PREFIX, &entry->prefix) &&
+	       !nla_put_u32(skb, SRD_A_SETTING_PREFIX_LENGTH, length);
+}
+
+int srd_netlink_override_get(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct srd_net *sn = srd_net(sock_net(cb->skb->sk));
+	int length;
+
+	mutex_lock(&sn->mutex);
+	cb->seq = sn->generation << 1 | 1;
+	length = srd_netlink_dump_rows(skb, cb, overrides_of(sn) ? overrides_of(sn)->count : 0,
+				       put_override);
+	mutex_unlock(&sn->mutex);
+	return length;
+}
+
+static int read_prefix(struct nlattr **members, struct srd_override *entry,
+		       struct netlink_ext_ack *extack)
+{
+	const struct nlattr *prefix = members[SRD_A_SETTING_PREFIX];
+	const struct nlattr *length = members[SRD_A_SETTING_PREFIX_LENGTH];
+	u32 bits = nla_len(prefix) * BITS_PER_BYTE;
+	struct in6_addr masked;
+
+	if (srd_netlink_get_address(prefix, &entry->prefix, extack))
+		return -EINVAL;
+	if (length && nla_get_u32(length) > bits) {
+		NL_SET_ERR_MSG_ATTR(extack, length, "The prefix is longer than its address");
+		return -EINVAL;
+	}
+	entry->length = 128 - (length ? bits - nla_get_u32(length) : 0);
+	ipv6_addr_prefix(&masked, &entry->prefix, entry->length);
+	if (!ipv6_addr_equal(&masked, &entry->prefix)) {
+		NL_SET_ERR_MSG_ATTR(extack, prefix, "The address has bits set beyond the prefix");
+		return -EINVAL;
+	}
+	return 0;
+}
+
+static int draft_override(struct draft *draft, struct nlattr **members, struct srd_override *entry,
+			  struct netlink_ext_ack *extack)
+{
+	if (entry->setting >= SRD_PEER_SETTING_COUNT) {
+		NL_SET_ERR_MSG_ATTR(extack, members[SRD_A_SETTING_NAME],
+				    "That setting belongs to the whole namespace");
+		return -EINVAL;
+	}
+	if (read_prefix(members, entry, extack))
+		return -EINVAL;
+	if (members[SRD_A_SETTING_RESET]) {
+		srd_overrides_unset(draft->overrides, entry);
+	} else if (srd_overrides_set(draft->overrides, entry)) {
+		NL_SET_ERR_MSG_ATTR(extack, members[SRD_A_SETTING_PREFIX],
+				    "At most " __stringify(SRD_OVERRIDES_MAX) " overrides fit");
+		return -ENOSPC;
+	}
+	return 0;
+}
+
+static int read_value(const struct nlattr *nest, struct nlattr **members,
+		      struct srd_override *entry, struct netlink_ext_ack *extack)
+{
+	const struct nlattr *value = members[SRD_A_SETTING_VALUE];
+	const struct srd_setting *setting = &srd_settings[entry->setting];
+
+	if (!value == !members[SRD_A_SETTING_RESET]) {
+		NL_SET_ERR_MSG_ATTR(extack, nest, "A setting needs either a value or a reset");
+		return -EINVAL;
+	}
+	entry->value = value ? nla_get_u64(value) : setting->preset;
+	if (srd_setting_allows(setting, entry->value))
+		return 0;
+	NL_SET_ERR_MSG_FMT(extack, "%s must be from %llu to %llu", setting->name, setting->minimum,
+			   setting->maximum);
+	NL_SET_BAD_ATTR(extack, value);
+	return -ERANGE;
+}
+
+static int draft_setting(struct draft *draft, const struct nlattr *nest,
+			 struct netlink_ext_ack *extack)
 {
 	struct nlattr *members[SRD_A_SETTING_MAX + 1];
-	const struct srd_setting *setting;
+	struct srd_override entry = {};
 	int id, err;
 
 	err = nla_parse_nested(members, SRD_A_SETTING_MAX, nest, srd_setting_policy, extack);
 	if (err)
 		return err;
-	if (NL_REQ_ATTR_CHECK(extack, nest, members, SRD_A_SETTING_NAME) ||
-	    NL_REQ_ATTR_CHECK(extack, nest, members, SRD_A_SETTING_VALUE))
+	if (!members[SRD_A_SETTING_NAME] ||
+	    (members[SRD_A_SETTING_PREFIX_LENGTH] && !members[SRD_A_SETTING_PREFIX])) {
+		NL_SET_ERR_MSG_ATTR(extack, nest, "The setting's name or prefix is missing");
 		return -EINVAL;
-
+	}
 	id = srd_setting_find(nla_data(members[SRD_A_SETTING_NAME]));
 	if (id < 0) {
 		NL_SET_ERR_MSG_ATTR(extack, members[SRD_A_SETTING_NAME], "No such setting");
 		return id;
 	}
-	setting = &srd_settings[id];
-	values[id] = nla_get_u64(members[SRD_A_SETTING_VALUE]);
-	if (!srd_setting_allows(setting, values[id])) {
-		NL_SET_ERR_MSG_FMT(extack, "%s must be from %llu to %llu", setting->name,
-				   setting->minimum, setting->maximum);
-		return -ERANGE;
+	entry.setting = id;
+	err = read_value(nest, members, &entry, extack);
+	if (err)
+		return err;
+
+	if (members[SRD_A_SETTING_PREFIX])
+		return draft_override(draft, members, &entry, extack);
+	draft->values[id] = entry.value;
+	if (id == SRD_SETTING_UDP_PORT)
+		draft->port = members[SRD_A_SETTING_NAME];
+	return 0;
+}
+
+static int draft_request(struct draft *draft, struct genl_info *info)
+{
+	const struct nlattr *nest;
+	int left, err;
+
+	nlmsg_for_each_attr(nest, info->nlhdr, GENL_HDRLEN, left) {
+		if (nla_type(nest) != SRD_A_CONFIG_SETTING)
+			continue;
+		err = draft_setting(draft, nest, info->extack);
+		if (err)
+			return err;
+		cond_resched();
 	}
 	return 0;
 }
 
-static int apply_settings(struct srd_net *sn, struct genl_info *info)
+static int publish(struct srd_net *sn, const struct draft *draft, struct netlink_ext_ack *extack)
 {
-	u64 values[SRD_SETTING_COUNT];
-	const struct nlattr *nest;
-	int id, left, err;
+	struct srd_overrides *old = overrides_of(sn), *overrides = NULL;
+	int id, err;
 
-	memcpy(values, sn->settings, sizeof(values));
-	nlmsg_for_each_attr(nest, info->nlhdr, GENL_HDRLEN, left) {
-		err = read_setting(nest, values, info->extack);
-		if (err)
-			return err;
+	if (draft->overrides->count) {
+		overrides = srd_overrides_copy(draft->overrides, draft->overrides->count);
+		if (!overrides)
+			return -ENOMEM;
 	}
-
-	if (values[SRD_SETTING_UDP_PORT] != srd_setting(sn, UDP_PORT)) {
-		err = srd_listener_move(sn, values[SRD_SETTING_UDP_PORT]);
+	/* The last step that can fail. */
+	if (draft->values[SRD_SETTING_UDP_PORT] != srd_setting(sn, UDP_PORT)) {
+		err = srd_listener_move(sn, draft->values[SRD_SETTING_UDP_PORT]);
 		if (err) {
-			GENL_SET_ERR_MSG(info, "Cannot open that udp-port");
+			NL_SET_ERR_MSG_ATTR(extack, draft->port, "Cannot open that udp-port");
+			kvfree(overrides);
 			return err;
 		}
 	}
+
 	for (id = 0; id < SRD_SETTING_COUNT; id++)
-		WRITE_ONCE(sn->settings[id], values[id]);
+		WRITE_ONCE(sn->settings[id], draft->values[id]);
+	rcu_assign_pointer(sn->overrides, overrides);
+	sn->generation++;
+	/* This waits for a grace period. */
+	srd_peers_reconfigure(sn);
+	kvfree(old);
 	return 0;
 }
 
 int srd_netlink_config_set(struct sk_buff *skb, struct genl_info *info)
 {
 	struct srd_net *sn = srd_net(genl_info_net(info));
-	int err;
+	bool replace = info->attrs[SRD_A_CONFIG_REPLACE];
+	struct draft draft = {};
+	int id, err = -ENOMEM;
 
 	mutex_lock(&sn->mutex);
-	err = apply_settings(sn, info);
+	for (id = 0; id < SRD_SETTING_COUNT; id++)
+		draft.values[id] = replace ? srd_settings[id].preset : sn->settings[id];
+	draft.overrides = srd_overrides_copy(replace ? NULL : overrides_of(sn), SRD_OVERRIDES_MAX);
+	if (draft.overrides)
+		err = draft_request(&draft, info) ?: publish(sn, &draft, info->extack);
 	mutex_unlock(&sn->mutex);
+	kvfree(draft.overrides);
 	srd_listener_open(sn);
 	return err;
 }

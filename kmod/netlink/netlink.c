@@ -8,17 +8,33 @@
 #include "wire/listener.h"
 
 #define NAME_MAX_LENGTH	31
-#define REPLY_SIZE	128
+#define REPLY_SIZE	160
 
 static struct genl_family srd_genl_family;
+/* Peers outlive the family, whose group may then become another's. Read with bottom halves off. */
+static bool group_is_ours;
 
 const struct nla_policy srd_setting_policy[SRD_A_SETTING_MAX + 1] = {
 	[SRD_A_SETTING_NAME] = { .type = NLA_NUL_STRING, .len = NAME_MAX_LENGTH },
 	[SRD_A_SETTING_VALUE] = { .type = NLA_U64 },
+	[SRD_A_SETTING_PREFIX] = { .type = NLA_BINARY, .len = sizeof(struct in6_addr) },
+	[SRD_A_SETTING_PREFIX_LENGTH] = NLA_POLICY_MAX(NLA_U32, 128),
+	[SRD_A_SETTING_RESET] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy config_policy[SRD_A_CONFIG_MAX + 1] = {
 	[SRD_A_CONFIG_SETTING] = NLA_POLICY_NESTED(srd_setting_policy),
+	[SRD_A_CONFIG_REPLACE] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy peer_policy[SRD_A_PEER_MAX + 1] = {
+	[SRD_A_PEER_REMOTE] = { .type = NLA_BINARY, .len = sizeof(struct in6_addr) },
+	[SRD_A_PEER_SCOPE] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy path_get_policy[SRD_A_PATH_MAX + 1] = {
+	[SRD_A_PATH_REMOTE] = { .type = NLA_BINARY, .len = sizeof(struct in6_addr) },
+	[SRD_A_PATH_SCOPE] = { .type = NLA_U32 },
 };
 
 static const struct nla_policy path_policy[SRD_A_PATH_MAX + 1] = {
@@ -65,6 +81,7 @@ int srd_netlink_dump_rows(struct sk_buff *skb, struct netlink_callback *cb, int 
 			genlmsg_cancel(skb, header);
 			break;
 		}
+		genl_dump_check_consistent(cb, header);
 		genlmsg_end(skb, header);
 	}
 	return skb->len;
@@ -89,6 +106,33 @@ int srd_netlink_put_address(struct sk_buff *skb, int type, const struct in6_addr
 	if (ipv6_addr_v4mapped(address))
 		return nla_put_in_addr(skb, type, address->s6_addr32[3]);
 	return nla_put_in6_addr(skb, type, address);
+}
+
+/* Peers, paths and events number these three attributes alike. */
+bool srd_netlink_put_hosts(struct sk_buff *skb, const struct srd_hosts *hosts)
+{
+	BUILD_BUG_ON((int)SRD_A_PEER_LOCAL - SRD_A_PATH_LOCAL ||
+		     (int)SRD_A_PEER_LOCAL - SRD_A_EVENT_LOCAL ||
+		     (int)SRD_A_PEER_REMOTE - SRD_A_PATH_REMOTE ||
+		     (int)SRD_A_PEER_REMOTE - SRD_A_EVENT_REMOTE ||
+		     (int)SRD_A_PEER_SCOPE - SRD_A_PATH_SCOPE ||
+		     (int)SRD_A_PEER_SCOPE - SRD_A_EVENT_SCOPE);
+
+	return !srd_netlink_put_address(skb, SRD_A_PEER_LOCAL, &hosts->local) &&
+	       !srd_netlink_put_address(skb, SRD_A_PEER_REMOTE, &hosts->remote) &&
+	       !(hosts->scope && nla_put_u32(skb, SRD_A_PEER_SCOPE, hosts->scope));
+}
+
+bool srd_netlink_has_listeners(struct srd_net *sn)
+{
+	/* Pairs with srd_netlink_register(). */
+	return smp_load_acquire(&group_is_ours) && check_net(sn->net) &&
+	       genl_has_listeners(&srd_genl_family, sn->net, 0);
+}
+
+void srd_netlink_multicast(struct srd_net *sn, struct sk_buff *skb)
+{
+	genlmsg_multicast_netns(&srd_genl_family, sn->net, skb, 0, 0, GFP_ATOMIC);
 }
 
 static int info_get(struct sk_buff *skb, struct genl_info *info)
@@ -124,8 +168,21 @@ static const struct genl_ops operations[] = {
 	{ .cmd = SRD_CMD_INFO_GET, .doit = info_get },
 	{ .cmd = SRD_CMD_CONFIG_GET, .start = start_dump, .dumpit = srd_netlink_config_get },
 	{ .cmd = SRD_CMD_STATS_GET, .start = start_dump, .dumpit = srd_netlink_stats_get },
-	{ .cmd = SRD_CMD_PEER_GET, .start = start_dump, .dumpit = srd_netlink_peer_get },
+	{ .cmd = SRD_CMD_OVERRIDE_GET, .start = start_dump, .dumpit = srd_netlink_override_get },
+	{ .cmd = SRD_CMD_SOCKET_GET, .start = start_dump, .dumpit = srd_netlink_socket_get },
 	{
+		.cmd = SRD_CMD_PEER_GET,
+		.start = start_dump,
+		.dumpit = srd_netlink_peer_get,
+		.policy = peer_policy,
+		.maxattr = SRD_A_PEER_MAX,
+	}, {
+		.cmd = SRD_CMD_PEER_FLUSH,
+		.doit = srd_netlink_peer_flush,
+		.policy = peer_policy,
+		.maxattr = SRD_A_PEER_MAX,
+		.flags = GENL_UNS_ADMIN_PERM,
+	}, {
 		.cmd = SRD_CMD_CONFIG_SET,
 		.doit = srd_netlink_config_set,
 		.policy = config_policy,
@@ -135,7 +192,7 @@ static const struct genl_ops operations[] = {
 		.cmd = SRD_CMD_PATH_GET,
 		.start = start_dump,
 		.dumpit = srd_netlink_path_get,
-		.policy = path_policy,
+		.policy = path_get_policy,
 		.maxattr = SRD_A_PATH_MAX,
 	}, {
 		.cmd = SRD_CMD_PATH_SET,
@@ -151,6 +208,8 @@ static const struct genl_ops operations[] = {
 	},
 };
 
+static const struct genl_multicast_group groups[] = { { .name = SRD_MCGRP_EVENTS } };
+
 static struct genl_family srd_genl_family __ro_after_init = {
 	.name = SRD_GENL_NAME,
 	.version = SRD_GENL_VERSION,
@@ -159,14 +218,22 @@ static struct genl_family srd_genl_family __ro_after_init = {
 	.module = THIS_MODULE,
 	.ops = operations,
 	.n_ops = ARRAY_SIZE(operations),
+	.mcgrps = groups,
+	.n_mcgrps = ARRAY_SIZE(groups),
 };
 
 int srd_netlink_register(void)
 {
-	return genl_register_family(&srd_genl_family);
+	int err = genl_register_family(&srd_genl_family);
+
+	/* The group's number comes first. */
+	smp_store_release(&group_is_ours, !err);
+	return err;
 }
 
 void srd_netlink_unregister(void)
 {
+	WRITE_ONCE(group_is_ours, false);
+	synchronize_net();
 	genl_unregister_family(&srd_genl_family);
 }

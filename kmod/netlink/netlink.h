@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The generic netlink family. uapi/linux/srd_netlink.h describes its messages. */
+/* The generic netlink family. Documentation/netlink/srd.yaml describes its messages. */
 #ifndef SRD_NETLINK_NETLINK_H
 #define SRD_NETLINK_NETLINK_H
 
@@ -23,11 +23,17 @@ int srd_netlink_dump_rows(struct sk_buff *skb, struct netlink_callback *cb, int 
 int srd_netlink_get_address(const struct nlattr *attribute, struct in6_addr *address,
 			    struct netlink_ext_ack *extack);
 int srd_netlink_put_address(struct sk_buff *skb, int type, const struct in6_addr *address);
+bool srd_netlink_put_hosts(struct sk_buff *skb, const struct srd_hosts *hosts);
+bool srd_netlink_has_listeners(struct srd_net *sn);
+void srd_netlink_multicast(struct srd_net *sn, struct sk_buff *skb);
 
 int srd_netlink_config_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_config_set(struct sk_buff *skb, struct genl_info *info);
+int srd_netlink_override_get(struct sk_buff *skb, struct netlink_callback *cb);
+int srd_netlink_socket_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_stats_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_peer_get(struct sk_buff *skb, struct netlink_callback *cb);
+int srd_netlink_peer_flush(struct sk_buff *skb, struct genl_info *info);
 int srd_netlink_path_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_path_set(struct sk_buff *skb, struct genl_info *info);
 int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info);

@@ -27,18 +27,6 @@ static bool selects(const struct selector *selector, const struct srd_peer *peer
 				 (!selector->scope || selector->scope == peer->hosts.scope));
 }
 
-static bool put_hosts(struct sk_buff *skb, const struct srd_hosts *hosts)
-{
-	/* Paths number these three as peers do. */
-	BUILD_BUG_ON((int)SRD_A_PEER_LOCAL - SRD_A_PATH_LOCAL ||
-		     (int)SRD_A_PEER_REMOTE - SRD_A_PATH_REMOTE ||
-		     (int)SRD_A_PEER_SCOPE - SRD_A_PATH_SCOPE);
-
-	return !srd_netlink_put_address(skb, SRD_A_PEER_LOCAL, &hosts->local) &&
-	       !srd_netlink_put_address(skb, SRD_A_PEER_REMOTE, &hosts->remote) &&
-	       !(hosts->scope && nla_put_u32(skb, SRD_A_PEER_SCOPE, hosts->scope));
-}
-
 static bool put_peer(struct sk_buff *skb, const struct srd_peer *peer, u32 unused)
 {
 	u32 base = peer->window.base == U32_MAX ? 0 : peer->window.base;
@@ -84,7 +72,7 @@ static bool put_rows(struct sk_buff *skb, struct netlink_callback *cb, const str
 	for (; cb->args[1] < (paths ? peer->paths.count : 1); cb->args[1]++) {
 		void *header = srd_netlink_begin_dump(skb, cb);
 
-		if (!header || !put_hosts(skb, &peer->hosts) ||
+		if (!header || !srd_netlink_put_hosts(skb, &peer->hosts) ||
 		    !(paths ? put_path : put_peer)(skb, peer, cb->args[1])) {
 			genlmsg_cancel(skb, header);
 			return false;
@@ -119,18 +107,68 @@ static int dump(struct sk_buff *skb, struct netlink_callback *cb, const struct s
 	return skb->len;
 }
 
+/* A request for paths numbers these attributes as one for peers does. */
+static int dump_selected(struct sk_buff *skb, struct netlink_callback *cb, bool paths)
+{
+	struct selector selector;
+
+	return read_selector(nlmsg_find_attr(cb->nlh, GENL_HDRLEN, SRD_A_PEER_REMOTE),
+			     nlmsg_find_attr(cb->nlh, GENL_HDRLEN, SRD_A_PEER_SCOPE), &selector,
+			     cb->extack) ?: dump(skb, cb, &selector, paths);
+}
+
 int srd_netlink_peer_get(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	return dump(skb, cb, &(struct selector){ .all = true }, false);
+	return dump_selected(skb, cb, false);
 }
 
 int srd_netlink_path_get(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	struct selector selector;
+	return dump_selected(skb, cb, true);
+}
 
-	return read_selector(nlmsg_find_attr(cb->nlh, GENL_HDRLEN, SRD_A_PATH_REMOTE),
-			     nlmsg_find_attr(cb->nlh, GENL_HDRLEN, SRD_A_PATH_SCOPE), &selector,
-			     cb->extack) ?: dump(skb, cb, &selector, true);
+int srd_netlink_peer_flush(struct sk_buff *skb, struct genl_info *info)
+{
+	struct srd_net *sn = srd_net(genl_info_net(info));
+	struct selector selector;
+	struct srd_peer *peer;
+	bool found = false;
+	unsigned long id;
+
+	srd_listener_open(sn);
+	if (read_selector(info->attrs[SRD_A_PEER_REMOTE], info->attrs[SRD_A_PEER_SCOPE], &selector,
+			  info->extack))
+		return -EINVAL;
+
+	mutex_lock(&sn->mutex);
+	for (id = 0; (peer = srd_peers_lock_next(sn, &id)); id++) {
+		if (selects(&selector, peer)) {
+			found = true;
+			srd_peers_flush(peer);
+		} else {
+			srd_peer_unlock(peer);
+		}
+		cond_resched();
+	}
+	mutex_unlock(&sn->mutex);
+	if (found || selector.all)
+		return 0;
+	GENL_SET_ERR_MSG(info, "No such peer");
+	return -ENOENT;
+}
+
+static int set_path(struct srd_peer *peer, u32 index, bool disable, struct netlink_ext_ack *extack)
+{
+	if (index >= peer->paths.count) {
+		NL_SET_ERR_MSG_FMT(extack, "The path must be from 0 to %u", peer->paths.count - 1);
+		return -ERANGE;
+	}
+	if (srd_paths_disable(&peer->paths, index, disable)) {
+		NL_SET_ERR_MSG(extack, "That is the peer's last enabled path");
+		return -EBUSY;
+	}
+	srd_event_path(peer, index);
+	return 0;
 }
 
 int srd_netlink_path_set(struct sk_buff *skb, struct genl_info *info)
@@ -150,23 +188,16 @@ int srd_netlink_path_set(struct sk_buff *skb, struct genl_info *info)
 			  info->extack))
 		return -EINVAL;
 	index = nla_get_u32(info->attrs[SRD_A_PATH_INDEX]);
-	if (index >= srd_setting(sn, PATHS)) {
-		NL_SET_ERR_MSG_FMT(info->extack, "The path must be from 0 to %llu",
-				   srd_setting(sn, PATHS) - 1);
-		return -ERANGE;
-	}
 
 	err = -ENOENT;
-	for (id = 0; err != -EBUSY && (peer = srd_peers_lock_next(sn, &id)); id++) {
+	for (id = 0; (!err || err == -ENOENT) && (peer = srd_peers_lock_next(sn, &id)); id++) {
 		if (selects(&selector, peer))
-			err = srd_paths_disable(&peer->paths, index,
-						nla_get_u8(info->attrs[SRD_A_PATH_DISABLED]));
+			err = set_path(peer, index, nla_get_u8(info->attrs[SRD_A_PATH_DISABLED]),
+				       info->extack);
 		srd_peer_unlock(peer);
 		cond_resched();
 	}
 	if (err == -ENOENT)
 		GENL_SET_ERR_MSG(info, "No such peer");
-	else if (err)
-		GENL_SET_ERR_MSG(info, "That is the peer's last enabled path");
 	return err;
 }

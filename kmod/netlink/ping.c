@@ -36,8 +36,10 @@ static int route_ping(struct genl_info *info, struct srd_hosts *hosts)
 
 	route = srd_route_lookup(srd_net(genl_info_net(info)), hosts, &key,
 				 htons(SRD_SOURCE_PORT_MIN));
-	if (IS_ERR(route))
+	if (IS_ERR(route)) {
+		GENL_SET_ERR_MSG(info, "No unicast route to that address");
 		return PTR_ERR(route);
+	}
 	dst_release(route);
 	return 0;
 }
@@ -74,7 +76,12 @@ int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info)
 		GENL_SET_ERR_MSG(info, "The timeout must be from 1 to 60000 ms");
 		return -ERANGE;
 	}
-	err = srd_listener_open(sn) ?: route_ping(info, &hosts);
+	err = srd_listener_open(sn);
+	if (err) {
+		GENL_SET_ERR_MSG(info, "Cannot open the udp-port");
+		return err;
+	}
+	err = route_ping(info, &hosts);
 	if (err)
 		return err;
 
@@ -88,6 +95,8 @@ int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info)
 	request->ping.timeout_ms = timeout;
 	request->ping.done = send_result;
 	err = srd_ping(sn, &hosts, &request->ping);
+	if (err == -ENOBUFS)
+		GENL_SET_ERR_MSG(info, "Too many peers, or too many pings to this one");
 	if (err)
 		kfree(request);
 	return err;

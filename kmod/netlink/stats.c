@@ -3,11 +3,14 @@
 #include "netlink/netlink.h"
 
 #define STAT_ROW(name, help) { #name, help },
+#define DROP_ROW(name, help) { #name, help, true },
 static const struct {
 	const char *name;
 	const char *help;
+	bool drop;
 } rows[] = {
 	SRD_COUNTERS(STAT_ROW)
+	SRD_DROPS(DROP_ROW)
 	SRD_GAUGES(STAT_ROW)
 };
 
@@ -26,6 +29,7 @@ static bool put_stat(struct sk_buff *skb, struct srd_net *sn, int row)
 	return !nla_put_string(skb, SRD_A_STAT_NAME, rows[row].name) &&
 	       !nla_put_u64_64bit(skb, SRD_A_STAT_VALUE, value, SRD_A_STAT_PAD) &&
 	       !nla_put_string(skb, SRD_A_STAT_HELP, rows[row].help) &&
+	       !(rows[row].drop && nla_put_flag(skb, SRD_A_STAT_DROP)) &&
 	       !(gauge && nla_put_flag(skb, SRD_A_STAT_GAUGE));
 }
 

@@ -92,8 +92,9 @@ static u32 apply_ack(struct srd_peer *peer, struct srd_burst *burst, u64 bits,
 	if (unlikely(news.was_lost) && !news.probe)
 		learn_from_spurious(peer, burst, bits & burst->lost, &news);
 	burst->lost &= ~bits;
-	srd_recovery_count(peer, srd_path_acked(&peer->paths, burst->path, &news,
-						srd_mtu_of(&peer->mtu)));
+	srd_recovery_note_path(peer, burst->path,
+			       srd_path_acked(&peer->paths, burst->path, &news,
+					      srd_mtu_of(&peer->mtu)));
 
 	if (likely(!news.probe)) {
 		peer->progress_at = peer->now;
@@ -126,6 +127,7 @@ static void update_window(struct srd_peer *peer, u32 bytes, const struct sample 
 	if (ack.limited || peer->window.mode == SRD_WINDOW_COMPETING)
 		ack.epoch = ktime_to_ns(ktime_mono_to_real(peer->now)) >> SRD_WINDOW_EPOCH_SHIFT;
 	srd_window_acked(&peer->window, &context, &ack);
+	srd_peer_trace_window(peer);
 }
 
 /* Returns whether @ack is for something that we sent. One that is late or repeated does nothing. */
@@ -144,7 +146,7 @@ bool srd_recovery_ack(struct srd_peer *peer, const struct srd_ack_extension *ack
 	bool news = false;
 
 	if (unlikely(!peer->token || !srd_flight_has_sent(flight, largest))) {
-		srd_count(peer->sn, rx_stale);
+		srd_peer_drop(peer, rx_stale, 1);
 		return false;
 	}
 	peer->heard_at = peer->now;
@@ -175,6 +177,7 @@ bool srd_recovery_ack(struct srd_peer *peer, const struct srd_ack_extension *ack
 	flight->largest_acked = max(flight->largest_acked, largest);
 	peer->recovery.horizon = max(peer->recovery.horizon,
 				     peer->now - min_t(u64, excess, peer->now));
+	trace_srd_ack(peer->sn->net, &peer->hosts, largest, bytes, sample.forward, sample.marked);
 	update_window(peer, bytes, &sample);
 	srd_recovery_detect(peer);
 	srd_recovery_heard(peer);
@@ -203,8 +206,10 @@ static void trimmed(struct srd_peer *peer, const struct srd_burst *burst, u64 bi
 	struct srd_window_context context = srd_peer_window_context(peer);
 
 	srd_count_n(peer->sn, lost_trimmed, hweight64(bits));
+	srd_recovery_trace_loss(peer, burst, bits, "trimmed");
 	if (bytes)
 		srd_window_lost(&peer->window, &context, bytes, burst->sent_at);
+	srd_peer_trace_window(peer);
 }
 
 void srd_recovery_reject(struct srd_peer *peer, const struct srd_reject_extension *reject)
@@ -214,7 +219,7 @@ void srd_recovery_reject(struct srd_peer *peer, const struct srd_reject_extensio
 	struct srd_burst *burst, *next;
 
 	if (!srd_flight_has_sent(flight, first)) {
-		srd_count(peer->sn, rx_stale);
+		srd_peer_drop(peer, rx_stale, 1);
 		return;
 	}
 	peer->heard_at = peer->now;

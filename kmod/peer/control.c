@@ -42,12 +42,13 @@ static void send_control(struct srd_peer *peer, const struct srd_headers *header
 	struct sk_buff *skb;
 
 	if (!srd_peer_aim(peer, srd_paths_rotate_control(&peer->paths), NULL, &departure)) {
-		srd_count(peer->sn, tx_no_route);
+		srd_peer_drop(peer, tx_no_route, 1);
 		return;
 	}
+	departure.class = srd_peer_setting(peer, DSCP_CONTROL) << 2;
 	skb = srd_egress_alloc(&departure, headers, 0);
 	if (!skb) {
-		srd_count(peer->sn, no_memory);
+		srd_peer_drop(peer, tx_no_memory, 1);
 		return;
 	}
 	srd_egress_wrap(peer->sn, skb, &departure, skb->len);
@@ -133,6 +134,7 @@ void srd_control_answer_stranger(struct srd_net *sn, const struct srd_arrival *a
 	struct srd_hosts hosts = arrival->hosts;
 	struct srd_departure departure = {
 		.hosts = &hosts,
+		.class = srd_setting(sn, DSCP_CONTROL) << 2,
 		.source_port = htons(SRD_SOURCE_PORT_MIN | get_random_u16()),
 	};
 	struct sk_buff *skb;
@@ -147,7 +149,7 @@ void srd_control_answer_stranger(struct srd_net *sn, const struct srd_arrival *a
 		departure.route = srd_route_lookup(sn, &hosts, &key, departure.source_port);
 	}
 	if (IS_ERR(departure.route)) {
-		srd_count(sn, tx_no_route);
+		srd_drop(sn, &hosts, tx_no_route, 1);
 		return;
 	}
 
@@ -156,7 +158,7 @@ void srd_control_answer_stranger(struct srd_net *sn, const struct srd_arrival *a
 		srd_egress_wrap(sn, skb, &departure, skb->len);
 		srd_egress_send(sn, skb);
 	} else {
-		srd_count(sn, no_memory);
+		srd_drop(sn, &hosts, tx_no_memory, 1);
 	}
 	dst_release(departure.route);
 }

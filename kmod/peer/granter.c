@@ -110,7 +110,7 @@ static enum hrtimer_restart hand_out(struct hrtimer *timer)
 
 bool srd_grant_active(const struct srd_peer *peer)
 {
-	return peer->grant.asked && srd_setting(peer->sn, CONGESTION) != SRD_CONGESTION_SENDER;
+	return peer->grant.asked && srd_peer_setting(peer, CONGESTION) != SRD_CONGESTION_SENDER;
 }
 
 void srd_grant_reset(struct srd_grant *grant)
@@ -166,7 +166,7 @@ void srd_granter_refresh_rate(struct srd_net *sn)
 	struct ethtool_link_ksettings link;
 	struct net_device *dev;
 
-	if (srd_setting(sn, CONGESTION) == SRD_CONGESTION_SENDER || !rtnl_trylock())
+	if (!READ_ONCE(granter->ifindex) || !rtnl_trylock())
 		return;
 	dev = __dev_get_by_index(sn->net, READ_ONCE(granter->ifindex));
 	if (dev && !__ethtool_get_link_ksettings(dev, &link) && (int)link.base.speed > 0)

@@ -11,7 +11,7 @@ static bool token_is(struct srd_peer *peer, __be64 shown, u64 token)
 {
 	if (token && be64_to_cpu(shown) == token)
 		return true;
-	srd_count(peer->sn, rx_stale);
+	srd_peer_drop(peer, rx_stale, 1);
 	return false;
 }
 
@@ -53,8 +53,11 @@ static void accept_numbered(struct srd_peer *peer, struct srd_packet *packet)
 	}
 	srd_grant_note(peer, packet);
 
-	if (header->common.type == SRD_DATA)
+	if (header->common.type == SRD_DATA) {
+		trace_srd_receive(peer->sn->net, &peer->hosts, &packet->headers.data, packet->count,
+				  packet->payload, packet->arrival.source_port);
 		verdict = srd_receivers_input(peer, packet, &duplicate);
+	}
 	if (likely(verdict == SRD_ACCEPTED))
 		srd_acks_record(&peer->acks, header, packet->count, packet->payload, flags,
 				peer->now);
@@ -62,7 +65,7 @@ static void accept_numbered(struct srd_peer *peer, struct srd_packet *packet)
 		srd_control_reject(peer, header->number, packet->count, verdict);
 
 	if (unlikely(duplicate)) {
-		srd_count_n(peer->sn, rx_duplicates, packet->count);
+		srd_peer_drop(peer, rx_duplicates, packet->count);
 		peer->acks.due_at = peer->now;
 	}
 }
@@ -84,7 +87,7 @@ void srd_peer_input(struct srd_net *sn, struct srd_packet *packet)
 		if (!peer)
 			return;
 	} else if (unlikely(!peer)) {
-		srd_count(sn, rx_stale);
+		srd_drop(sn, &packet->arrival.hosts, rx_unknown_peer, 1);
 		return;
 	} else if (headers->common.extension_words) {
 		apply_extensions(peer, &packet->extensions);
@@ -119,7 +122,7 @@ bool srd_peer_input_icmp(struct srd_net *sn, const struct srd_icmp *icmp)
 	if (peer)
 		burst = srd_flight_find(&peer->flight, be64_to_cpu(icmp->quoted.number));
 	if (!burst) {
-		srd_count(sn, rx_stale);
+		srd_drop(sn, &icmp->hosts, rx_stale, 1);
 	} else if (icmp->kind == SRD_ICMP_PORT_SHUT) {
 		srd_count(sn, rx_icmp);
 		srd_token_port_shut(peer, burst->sent_at);

@@ -24,13 +24,24 @@ void srd_recovery_age(struct srd_recovery *recovery)
 		recovery->paths_reorder = false;
 }
 
-void srd_recovery_count(struct srd_peer *peer, enum srd_path_event event)
+void srd_recovery_trace_loss(const struct srd_peer *peer, const struct srd_burst *burst, u64 bits,
+			     const char *cause)
 {
+	if (trace_srd_loss_enabled() && bits && burst->piece.message)
+		trace_srd_loss(peer->sn->net, &peer->hosts, burst->number + __ffs64(bits),
+			       hweight64(bits), burst->path, cause);
+}
+
+void srd_recovery_note_path(struct srd_peer *peer, u32 path, enum srd_path_event event)
+{
+	if (likely(event == SRD_PATH_UNCHANGED))
+		return;
+	srd_event_path(peer, path);
 	if (event == SRD_PATH_WAS_AVOIDED)
 		srd_count(peer->sn, paths_avoided);
 	else if (event == SRD_PATH_HAS_FAILED)
 		srd_count(peer->sn, paths_failed);
-	else if (event == SRD_PATH_WAS_RESTORED)
+	else
 		srd_count(peer->sn, paths_restored);
 }
 
@@ -42,7 +53,7 @@ static void arm_probe(struct srd_peer *peer)
 	if (peer->flight.bytes)
 		recovery->probe_at = peer->now +
 				     srd_rtt_probe_timeout(&peer->rtt,
-							   srd_setting(peer->sn, PROBE_TIMEOUT),
+							   srd_peer_setting(peer, PROBE_TIMEOUT),
 							   recovery->backoff);
 }
 
@@ -74,29 +85,37 @@ void srd_recovery_too_big(struct srd_peer *peer)
 {
 	struct srd_burst *burst;
 
-	list_for_each_entry(burst, &peer->flight.bursts, node)
-		if (srd_burst_packet_size(burst, 0) > srd_mtu_of(&peer->mtu))
-			srd_recovery_withdraw(peer, burst, U64_MAX);
+	list_for_each_entry(burst, &peer->flight.bursts, node) {
+		if (srd_burst_packet_size(burst, 0) <= srd_mtu_of(&peer->mtu))
+			continue;
+		srd_recovery_trace_loss(peer, burst, burst->pending, "too_big");
+		srd_recovery_withdraw(peer, burst, U64_MAX);
+	}
 }
 
 /* Returns the size of the packets if they held data. */
-static u32 lose(struct srd_peer *peer, struct srd_burst *burst, u64 bits)
+static u32 lose(struct srd_peer *peer, struct srd_burst *burst, u64 bits, const char *cause)
 {
 	struct srd_window_context context = srd_peer_window_context(peer);
 	u32 size = srd_burst_packet_size(burst, __ffs64(bits)), in_flight = peer->flight.bytes;
 
+	srd_recovery_trace_loss(peer, burst, bits, cause);
 	srd_recovery_withdraw(peer, burst, bits);
 	if (burst->kind == SRD_BURST_PATH_PROBE)
-		srd_recovery_count(peer, srd_path_probe_lost(&peer->paths, burst->path, size,
-							     context.mtu));
+		srd_recovery_note_path(peer, burst->path,
+				       srd_path_probe_lost(&peer->paths, burst->path, size,
+							   context.mtu));
 	if (!burst->piece.message || size > context.mtu)
 		return 0;
 
-	srd_recovery_count(peer, srd_path_lost(&peer->paths, burst->path, hweight64(bits), size,
-					       peer->now, context.rtt));
-	if (burst->kind == SRD_BURST_DATA)
+	srd_recovery_note_path(peer, burst->path,
+			       srd_path_lost(&peer->paths, burst->path, hweight64(bits), size,
+					     peer->now, context.rtt));
+	if (burst->kind == SRD_BURST_DATA) {
 		srd_window_lost(&peer->window, &context, in_flight - peer->flight.bytes,
 				burst->sent_at);
+		srd_peer_trace_window(peer);
+	}
 	return size;
 }
 
@@ -151,7 +170,7 @@ void srd_recovery_detect(struct srd_peer *peer)
 		if (passed) {
 			if (burst->piece.message)
 				srd_count_n(peer->sn, lost_same_path, hweight64(passed));
-			largest_lost = max(largest_lost, lose(peer, burst, passed));
+			largest_lost = max(largest_lost, lose(peer, burst, passed, "same_path"));
 			overtaken &= ~passed;
 			if (!overtaken)
 				continue;
@@ -163,7 +182,7 @@ void srd_recovery_detect(struct srd_peer *peer)
 		}
 		if (burst->piece.message)
 			srd_count_n(peer->sn, lost_reorder_window, hweight64(overtaken));
-		largest_lost = max(largest_lost, lose(peer, burst, overtaken));
+		largest_lost = max(largest_lost, lose(peer, burst, overtaken, "reorder_window"));
 	}
 
 	if (unlikely(largest_lost) && srd_mtu_lost(&peer->mtu, largest_lost, peer->now)) {
@@ -188,6 +207,7 @@ static void probe(struct srd_peer *peer)
 	if (!burst)
 		return;
 	srd_count(peer->sn, probe_timeouts);
+	srd_recovery_trace_loss(peer, burst, BIT_ULL(index), "silence");
 	part = srd_burst_part(burst, index, index + 1);
 	avoid = burst->path;
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/random.h>
+#include <net/inet_ecn.h>
 
+#include "core/overrides.h"
 #include "peer/control.h"
 #include "peer/peer.h"
 #include "peer/ping.h"
@@ -61,8 +63,36 @@ struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *host
 	srd_mtu_init(&peer->mtu);
 	srd_acks_reset(&peer->acks);
 	srd_grant_reset(&peer->grant);
-	srd_paths_init(&peer->paths, srd_setting(sn, PATHS), first_number);
+	srd_paths_init(&peer->paths, SRD_PATHS_MAX, first_number);
 	return peer;
+}
+
+/* Takes up the namespace's settings. */
+void srd_peer_configure(struct srd_peer *peer)
+{
+	srd_overrides_resolve(peer->sn, &peer->hosts.remote, peer->settings);
+	peer->data_class = srd_peer_setting(peer, DSCP_DATA) << 2 |
+			   (srd_peer_setting(peer, ECN) ? INET_ECN_ECT_0 : 0);
+	if (peer->paths.count != srd_peer_setting(peer, PATHS))
+		srd_paths_resize(&peer->paths, srd_peer_setting(peer, PATHS));
+}
+
+/* Forgets what it has learnt about the network, and nothing that delivery depends on. */
+void srd_peer_unlearn(struct srd_peer *peer)
+{
+	u32 path;
+
+	for (path = 0; path < SRD_PATHS_MAX; path++)
+		if (!srd_paths_disable(&peer->paths, path, false) &&
+		    (peer->told.failed_paths & BIT_ULL(path)))
+			srd_event_path(peer, path);
+	srd_paths_init(&peer->paths, peer->paths.count, peer->flight.next - SRD_LAG_UNKNOWN);
+	peer->rtt = (struct srd_rtt){};
+	peer->recovery.reorder = 0;
+	peer->recovery.paths_reorder = false;
+	srd_window_init(&peer->window);
+	srd_mtu_init(&peer->mtu);
+	srd_route_cache_flush(&peer->routes);
 }
 
 /* Drops the table's reference to a peer that is dead, and so arms no timer. May sleep. */
@@ -135,6 +165,7 @@ bool srd_peer_tidy(struct srd_peer *peer)
 {
 	srd_receivers_expire(peer);
 	srd_ping_expire(peer);
+	srd_event_if_returned(peer);
 	srd_flight_trim(&peer->flight, peer->now, peer->rtt.smoothed);
 	srd_recovery_age(&peer->recovery);
 	peer->mtu.route_stale = true;
@@ -153,6 +184,7 @@ bool srd_peer_aim(struct srd_peer *peer, u32 path, const struct sock *sk,
 		  struct srd_departure *departure)
 {
 	departure->priority = 0;
+	departure->class = peer->data_class;
 	if (sk) {
 		struct srd_route_key key = srd_route_key_of(sk);
 
@@ -165,9 +197,14 @@ bool srd_peer_aim(struct srd_peer *peer, u32 path, const struct sock *sk,
 	departure->route = unlikely(peer->dead) ? NULL :
 			   srd_route_cache_get(&peer->routes, peer->sn, &peer->hosts, path,
 					       departure->source_port);
-	if (likely(departure->route))
-		srd_mtu_route(&peer->mtu, dst_mtu(departure->route));
-	WRITE_ONCE(peer->step, srd_mtu_of(&peer->mtu) - srd_outer_length(&peer->hosts) -
-			       sizeof(struct srd_data_header));
-	return departure->route;
+	if (unlikely(!departure->route))
+		return false;
+
+	srd_mtu_route(&peer->mtu, dst_mtu(departure->route));
+	if (unlikely(srd_mtu_of(&peer->mtu) != peer->told.mtu)) {
+		srd_event_mtu(peer);
+		WRITE_ONCE(peer->step, srd_mtu_of(&peer->mtu) - srd_outer_length(&peer->hosts) -
+				       sizeof(struct srd_data_header));
+	}
+	return true;
 }

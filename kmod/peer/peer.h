@@ -9,6 +9,7 @@
 
 #include "peer/acks.h"
 #include "peer/credit.h"
+#include "peer/events.h"
 #include "peer/flight.h"
 #include "peer/granter.h"
 #include "peer/mtu.h"
@@ -66,6 +67,9 @@ struct srd_peer {
 	u64 timer_at;
 	u64 heard_at;
 	u64 used_at;
+	u64 settings[SRD_PEER_SETTING_COUNT];	/* also read without the lock */
+	u8 data_class;			/* of the IP header; follows from @settings */
+	struct srd_told told;
 
 	u64 token;			/* issued to us; 0 before first contact */
 	bool offering;			/* our packets carry a token for the way back */
@@ -100,9 +104,14 @@ struct srd_peer {
 	struct srd_route_cache routes;
 };
 
+#define srd_peer_setting(peer, id)	READ_ONCE((peer)->settings[SRD_PEER_SETTING_##id])
+#define srd_peer_drop(peer, cause, n)	srd_drop((peer)->sn, &(peer)->hosts, cause, n)
+
 struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *hosts);
 void srd_peer_destroy(struct srd_peer *peer);
 void srd_peer_put(struct srd_peer *peer);
+void srd_peer_configure(struct srd_peer *peer);
+void srd_peer_unlearn(struct srd_peer *peer);
 void srd_peer_unlock(struct srd_peer *peer);
 bool srd_peer_tidy(struct srd_peer *peer);
 bool srd_peer_aim(struct srd_peer *peer, u32 path, const struct sock *sk,
@@ -115,14 +124,10 @@ static inline void srd_peer_hold(struct srd_peer *peer)
 
 static inline void srd_peer_lock(struct srd_peer *peer)
 {
-	u32 paths = srd_setting(peer->sn, PATHS);
-
 	spin_lock_bh(&peer->lock);
 	/* Lookups return a peer locked, or NULL. Lockdep can follow that; sparse cannot. */
 	__release(&peer->lock);
 	peer->now = ktime_get_ns();
-	if (unlikely(peer->paths.count != paths))
-		srd_paths_resize(&peer->paths, paths);
 }
 
 static inline __be16 srd_peer_port(const struct srd_peer *peer, u32 path)
@@ -141,8 +146,17 @@ static inline struct srd_window_context srd_peer_window_context(const struct srd
 		.now = peer->now,
 		.mtu = srd_mtu_of(&peer->mtu),
 		.rtt = peer->rtt.smoothed,
-		.target = srd_setting(peer->sn, TARGET_DELAY),
+		.target = srd_peer_setting(peer, TARGET_DELAY),
 	};
+}
+
+static inline void srd_peer_trace_window(const struct srd_peer *peer)
+{
+	const struct srd_window *window = &peer->window;
+
+	if (trace_srd_window_enabled())
+		trace_srd_window(peer->sn->net, &peer->hosts, window->size, window->gap,
+				 peer->flight.bytes, window->queue[0], window->target);
 }
 
 #endif /* SRD_PEER_PEER_H */

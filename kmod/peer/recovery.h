@@ -21,6 +21,8 @@ void srd_recovery_timer(struct srd_peer *peer, u64 lateness);
 void srd_recovery_withdraw(struct srd_peer *peer, struct srd_burst *burst, u64 bits);
 void srd_recovery_too_big(struct srd_peer *peer);
 u32 srd_recovery_expected(const struct srd_peer *peer, const struct srd_burst *burst);
-void srd_recovery_count(struct srd_peer *peer, enum srd_path_event event);
+void srd_recovery_note_path(struct srd_peer *peer, u32 path, enum srd_path_event event);
+void srd_recovery_trace_loss(const struct srd_peer *peer, const struct srd_burst *burst, u64 bits,
+			     const char *cause);
 
 #endif /* SRD_PEER_RECOVERY_H */

@@ -33,28 +33,32 @@ static u32 window_allows(struct srd_peer *peer)
 	return max(srd_window_burst(window, &context), 1U);
 }
 
+static u64 ask_again_at(const struct srd_peer *peer)
+{
+	return peer->credit.heard_at + peer->credit.patience + 2 * peer->rtt.smoothed;
+}
+
 static u32 credit_allows(struct srd_peer *peer)
 {
 	struct srd_credit *credit = &peer->credit;
 	u32 bytes = srd_credit_available(credit, srd_mtu_of(&peer->mtu));
-	u32 patience = credit->patience + 2 * peer->rtt.smoothed;
 
 	if (bytes || peer->flight.bytes)
 		return bytes;
 	/* The grant may have been lost. Every ack repeats it. */
-	if (peer->now >= credit->heard_at + patience) {
+	if (peer->now >= ask_again_at(peer)) {
 		srd_transmit_probe(peer, srd_paths_rotate(&peer->paths, SRD_PATH_NONE),
 				   SRD_BURST_PROBE, 0);
 		srd_credit_asked(credit, peer->now);
 	}
-	return hold_until(peer, credit->heard_at + credit->patience + 2 * peer->rtt.smoothed);
+	return hold_until(peer, ask_again_at(peer));
 }
 
 /* How large a burst may go now; anything above 0 allows a packet. Sets when to ask again. */
 static u32 allowance(struct srd_peer *peer)
 {
-	enum srd_congestion mode = srd_setting(peer->sn, CONGESTION);
-	u64 rate = srd_setting(peer->sn, RATE_LIMIT);
+	enum srd_congestion mode = srd_peer_setting(peer, CONGESTION);
+	u64 rate = srd_peer_setting(peer, RATE_LIMIT);
 	u32 bytes = BURST_BYTES;
 
 	if (unlikely(!peer->token))

@@ -2,6 +2,7 @@
 #include <linux/rhashtable.h>
 #include <linux/xarray.h>
 
+#include "peer/schedule.h"
 #include "peer/table.h"
 #include "peer/token.h"
 
@@ -19,7 +20,7 @@ struct srd_peers {
 	struct rhashtable by_hosts;
 	struct xarray by_id;
 	u32 next_id;			/* under the lock of @by_id */
-	struct delayed_work sweep;	/* the only remover, until the namespace goes */
+	struct delayed_work sweep;
 	struct srd_last_arrival __percpu *last;	/* with bottom halves off */
 	struct srd_issuer issuer;
 	struct srd_net *sn;
@@ -118,6 +119,7 @@ static struct srd_peer *add(struct srd_net *sn, const struct srd_hosts *hosts)
 	peer = srd_peer_alloc(sn, hosts);
 	if (peer) {
 		srd_peer_lock(peer);
+		srd_peer_configure(peer);
 		err = insert(sn->peers, peer);
 		if (!err) {
 			queue_delayed_work(system_power_efficient_wq, &sn->peers->sweep,
@@ -173,6 +175,37 @@ static void sweep(struct work_struct *work)
 	srd_granter_refresh_rate(peers->sn);
 	if (!xa_empty(&peers->by_id))
 		queue_delayed_work(system_power_efficient_wq, &peers->sweep, SWEEP_PERIOD);
+}
+
+/*
+ * Has every peer take up what was published. A peer is configured and added in
+ * one RCU section, so after the grace period none that missed it is unlisted.
+ */
+void srd_peers_reconfigure(struct srd_net *sn)
+{
+	struct srd_peer *peer;
+	unsigned long id;
+
+	synchronize_net();
+	for (id = 0; (peer = srd_peers_lock_next(sn, &id)); id++) {
+		srd_peer_configure(peer);
+		srd_schedule_push(peer);
+		srd_peer_unlock(peer);
+		cond_resched();
+	}
+}
+
+/* Takes @peer locked, under srd_net.mutex. No message fails for it. May sleep. */
+void srd_peers_flush(struct srd_peer *peer)
+{
+	if (list_empty(&peer->flows.channels) && list_empty(&peer->pings)) {
+		srd_token_flush(peer);
+		remove_peer(peer->sn->peers, peer);
+	} else {
+		srd_peer_unlearn(peer);
+		srd_schedule_push(peer);
+		srd_peer_unlock(peer);
+	}
 }
 
 /* Notes a packet from @peer, which is locked. Did another peer's come just before? */

@@ -13,6 +13,9 @@ struct srd_peer *srd_peers_lock(struct srd_net *sn, const struct srd_hosts *host
 struct srd_peer *srd_peers_lock_or_add(struct srd_net *sn, const struct srd_hosts *hosts);
 struct srd_peer *srd_peers_lock_next(struct srd_net *sn, unsigned long *id);
 
+void srd_peers_reconfigure(struct srd_net *sn);
+void srd_peers_flush(struct srd_peer *peer);
+
 bool srd_peers_crowded(const struct srd_peer *peer);
 struct srd_issuer *srd_peers_issuer(struct srd_net *sn);
 

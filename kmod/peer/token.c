@@ -27,13 +27,15 @@ void srd_issuer_init(struct srd_issuer *issuer)
 static u64 sign(struct srd_net *sn, const struct srd_hosts *hosts, const struct srd_peer *peer,
 		u64 epoch, u64 nonce)
 {
+	const struct srd_issuer *issuer = srd_peers_issuer(sn);
 	struct {
-		u64 epoch, nonce, in_use;
+		u64 epoch, flushes, nonce, in_use;
 		struct srd_hosts hosts;
 	} __aligned(SIPHASH_ALIGNMENT) input = {
-		epoch, nonce & ~MAC_MASK, peer ? peer->their_token : 0, *hosts
+		epoch, READ_ONCE(issuer->flushes), nonce & ~MAC_MASK, peer ? peer->their_token : 0,
+		*hosts
 	};
-	u64 mac = siphash(&input, offsetofend(typeof(input), hosts), &srd_peers_issuer(sn)->secret);
+	u64 mac = siphash(&input, offsetofend(typeof(input), hosts), &issuer->secret);
 
 	return input.nonce | (mac & MAC_MASK) | 1;
 }
@@ -50,13 +52,28 @@ static bool is_fresh(struct srd_net *sn, const struct srd_hosts *hosts, const st
 static void issue(struct srd_net *sn, const struct srd_hosts *hosts, const struct srd_peer *peer,
 		  struct srd_offer_extension *offer)
 {
-	u64 since = READ_ONCE(srd_peers_issuer(sn)->since[srd_address_link_local(&hosts->local)]);
+	const struct srd_issuer *issuer = srd_peers_issuer(sn);
+	u64 since = max3(READ_ONCE(issuer->since[srd_address_link_local(&hosts->local)]),
+			 READ_ONCE(issuer->flushed_until), peer ? peer->accepted_at : 0);
 	u64 now = ktime_get_ns();
 	/* For this long we can vouch that we accepted nothing from that host. */
-	u64 quiet = min(now - max(since, peer ? peer->accepted_at : 0), SRD_PEER_MEMORY);
+	u64 quiet = min(now - min(since, now), SRD_PEER_MEMORY);
 
 	offer->quiet = htonl(div_u64(quiet, NSEC_PER_USEC));
 	offer->token = cpu_to_be64(sign(sn, hosts, peer, now >> EPOCH_SHIFT, get_random_u64()));
+}
+
+/* @peer is about to be forgotten early, so its token could still pass for a fresh one. */
+void srd_token_flush(struct srd_peer *peer)
+{
+	struct srd_issuer *issuer = srd_peers_issuer(peer->sn);
+
+	if (!peer->their_token)
+		return;
+	WRITE_ONCE(issuer->flushes, issuer->flushes + 1);
+	WRITE_ONCE(issuer->flushed_until, max(issuer->flushed_until, peer->accepted_at));
+	/* Whoever finds the peer gone must see both. Pairs with srd_token_admit(). */
+	smp_wmb();
 }
 
 void srd_token_write_offer(struct srd_peer *peer, struct srd_headers *headers)
@@ -68,8 +85,10 @@ void srd_token_write_offer(struct srd_peer *peer, struct srd_headers *headers)
 /* Nothing sent so far will be acked. */
 static void start_afresh(struct srd_peer *peer, u64 token)
 {
-	if (peer->token)
+	if (peer->token) {
 		srd_count(peer->sn, peer_restarts);
+		srd_event_restarted(peer, SRD_OUTWARD);
+	}
 	peer->token = token;
 	peer->offering = false;
 	/* A new life has a new clock. */
@@ -96,7 +115,7 @@ void srd_token_challenged(struct srd_peer *peer, const struct srd_challenge_exte
 	u64 number = be64_to_cpu(challenge->number);
 
 	if (!srd_flight_has_sent(&peer->flight, number) || !challenge->offer.token) {
-		srd_count(peer->sn, rx_stale);
+		srd_peer_drop(peer, rx_stale, 1);
 		return;
 	}
 	peer->heard_at = peer->now;
@@ -107,6 +126,7 @@ void srd_token_challenged(struct srd_peer *peer, const struct srd_challenge_exte
 /* The token is kept, since ICMP proves too little to make a resend safe. */
 void srd_token_port_shut(struct srd_peer *peer, u64 sent_at)
 {
+	srd_event_lost(peer, ECONNREFUSED);
 	srd_senders_refuse(peer, peer->token ? sent_at : 0);
 	srd_flight_clear(&peer->flight);
 	srd_recovery_reset(&peer->recovery);
@@ -117,6 +137,8 @@ static void accept_token(struct srd_peer *peer, const struct srd_packet *packet)
 {
 	const struct srd_offer_extension *offer = packet->extensions.of[SRD_X_OFFER];
 
+	if (peer->their_token)
+		srd_event_restarted(peer, SRD_INWARD);
 	srd_receivers_clear(peer);
 	srd_acks_reset(&peer->acks);
 	srd_grant_reset(&peer->grant);
@@ -138,7 +160,7 @@ static void challenge(struct srd_net *sn, struct srd_peer *peer, const struct sr
 	if (peer)
 		srd_peer_unlock(peer);
 
-	srd_count_n(sn, rx_unknown_token, packet->count);
+	srd_drop(sn, &packet->arrival.hosts, rx_unknown_token, packet->count);
 	if (packet->headers.length + packet->payload >= headers.length) {
 		srd_count(sn, tx_challenges);
 		srd_control_answer_stranger(sn, &packet->arrival, &headers);
@@ -155,10 +177,14 @@ struct srd_peer *srd_token_admit(struct srd_net *sn, struct srd_peer *peer,
 	const struct srd_hosts *hosts = &packet->arrival.hosts;
 	u64 token = be64_to_cpu(packet->headers.probe.token);
 
+	/* Pairs with srd_token_flush(). */
+	smp_rmb();
 	if (!peer && is_fresh(sn, hosts, NULL, token)) {
 		peer = srd_peers_lock_or_add(sn, hosts);
-		if (IS_ERR(peer))
+		if (IS_ERR(peer)) {
+			srd_drop_for_error(sn, hosts, PTR_ERR(peer), packet->count);
 			return NULL;
+		}
 		/* Another CPU may have been first. */
 		if (peer->their_token == token)
 			return peer;

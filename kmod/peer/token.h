@@ -14,6 +14,11 @@
 /* Part of a namespace's table of peers. */
 struct srd_issuer {
 	siphash_key_t secret;	/* constant */
+	/* Peers forgotten before their time, and their last accepted packet. Changed under
+	 * srd_net.mutex and that peer's lock.
+	 */
+	u64 flushes;
+	u64 flushed_until;
 	/* We cannot speak for our addresses before this: [link-local]. Lockless. */
 	u64 since[2];
 };
@@ -24,6 +29,7 @@ void srd_issuer_init(struct srd_issuer *issuer);
 
 struct srd_peer *srd_token_admit(struct srd_net *sn, struct srd_peer *peer,
 				 const struct srd_packet *packet);
+void srd_token_flush(struct srd_peer *peer);
 void srd_token_write_offer(struct srd_peer *peer, struct srd_headers *headers);
 void srd_token_challenged(struct srd_peer *peer, const struct srd_challenge_extension *challenge);
 void srd_token_port_shut(struct srd_peer *peer, u64 sent_at);

@@ -21,7 +21,7 @@ bool srd_transmit_aim(struct srd_peer *peer, u32 path, const struct sock *sk,
 		return false;
 	}
 	if (unlikely(!srd_peer_aim(peer, path, sk, &shot->departure)))
-		srd_count(peer->sn, tx_no_route);
+		srd_peer_drop(peer, tx_no_route, 1);
 	shot->path = path;
 	shot->step = peer->step;
 	if (unlikely(!peer->token))
@@ -79,14 +79,14 @@ static struct sk_buff *build(struct srd_peer *peer, const struct srd_shot *shot,
 		return NULL;
 	skb = srd_egress_alloc(&shot->departure, headers, tailroom);
 	if (unlikely(!skb))
-		srd_count(peer->sn, no_memory);
+		srd_peer_drop(peer, tx_no_memory, 1);
 	return skb;
 }
 
 static void charge(struct srd_peer *peer, u32 bytes)
 {
 	struct srd_window_context context = srd_peer_window_context(peer);
-	u64 rate = srd_setting(peer->sn, RATE_LIMIT);
+	u64 rate = srd_peer_setting(peer, RATE_LIMIT);
 
 	srd_window_sent(&peer->window, &context, bytes);
 	if (unlikely(rate))
@@ -115,6 +115,8 @@ void srd_transmit_data(struct srd_peer *peer, const struct srd_shot *shot,
 	srd_count_n(peer->sn, tx_packets, piece->count);
 	if (piece->count > 1)
 		srd_count(peer->sn, tx_bursts);
+	trace_srd_send(peer->sn->net, &peer->hosts, &headers.data, piece->count, piece->length,
+		       shot->departure.source_port);
 
 	skb = build(peer, shot, &headers, srd_piece_is_tiny(piece) ? piece->length : 0);
 	if (likely(skb)) {

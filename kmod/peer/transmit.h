@@ -22,7 +22,7 @@ bool srd_transmit_probe(struct srd_peer *peer, u32 path, enum srd_burst_kind kin
 
 static inline bool srd_transmit_uses_credit(const struct srd_peer *peer)
 {
-	return srd_setting(peer->sn, CONGESTION) != SRD_CONGESTION_SENDER;
+	return srd_peer_setting(peer, CONGESTION) != SRD_CONGESTION_SENDER;
 }
 
 #endif /* SRD_PEER_TRANSMIT_H */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the peer layer needs from the channel layer. All are called under the
+ * What the peer layer needs from the layers above. All are called under the
  * peer's lock.
  */
 #ifndef SRD_PEER_UPCALL_H
@@ -10,6 +10,7 @@
 
 #include "wire/packet.h"
 
+struct srd_event;
 struct srd_message;
 struct srd_peer;
 
@@ -74,5 +75,7 @@ void srd_receivers_clear(struct srd_peer *peer);
 
 /* The module or the namespace is going: give up every channel. */
 void srd_channels_abort(struct srd_peer *peer);
+
+void srd_netlink_publish(struct srd_net *sn, const struct srd_event *event);
 
 #endif /* SRD_PEER_UPCALL_H */

@@ -86,6 +86,7 @@ bool srd_sock_add_channel(struct srd_channel *channel)
 		sock_hold(channel->sk);
 		srd_peer_hold(channel->peer);
 		rb_add(&channel->account.node, &ssk->channels, less);
+		ssk->channel_count++;
 	}
 	spin_unlock(&ssk->lock);
 	return open;
@@ -103,6 +104,7 @@ bool srd_sock_remove_channel(struct srd_channel *channel)
 				 list_empty(&account->refused_node));
 	if (unused) {
 		rb_erase(&account->node, &ssk->channels);
+		ssk->channel_count--;
 		list_del_init(&account->refused_node);
 		srd_rcvbuf_stop_waiting(ssk, account);
 	}

@@ -51,7 +51,7 @@ enum srd_rejection srd_filter(struct srd_channel *channel, const struct srd_inbo
 	int err;
 
 	if (!skb) {
-		srd_count(channel->peer->sn, no_memory);
+		srd_peer_drop(channel->peer, rx_no_memory, 1);
 		return SRD_IGNORED;
 	}
 	err = sk_filter(channel->sk, skb);

@@ -8,8 +8,9 @@
 
 /* Owned by the namespace. Read under RCU. Sockets' locks nest inside its own. */
 struct srd_ports {
-	struct mutex lock;	/* guards changes to @buckets */
-	struct hlist_head buckets[BUCKETS];
+	struct mutex lock;	/* guards @serial, and changes to @buckets */
+	u64 serial;
+	struct hlist_head buckets[BUCKETS];	/* newest first */
 };
 
 static struct hlist_head *bucket_of(struct srd_ports *ports, __be16 port)
@@ -120,6 +121,7 @@ int srd_port_bind(struct srd_sock *ssk, sa_family_t family, const struct srd_end
 	struct srd_ports *ports = srd_sock_net(ssk)->ports;
 	__be16 port = local->port;
 
+	ssk->inode = sock_i_ino(&ssk->sk);
 	mutex_lock(&ports->lock);
 	if (!port)
 		port = pick_ephemeral(ports, ssk);
@@ -133,6 +135,7 @@ int srd_port_bind(struct srd_sock *ssk, sa_family_t family, const struct srd_end
 		ssk->local.port = port;
 		ssk->address_bound = !srd_address_wildcard(&local->address);
 		spin_unlock_bh(&ssk->lock);
+		ssk->bind_serial = ++ports->serial;
 		hlist_add_head_rcu(&ssk->port_node, bucket_of(ports, port));
 	}
 	mutex_unlock(&ports->lock);
@@ -148,6 +151,35 @@ void srd_port_unbind(struct srd_sock *ssk)
 	mutex_lock(&ports->lock);
 	hlist_del_rcu(&ssk->port_node);
 	mutex_unlock(&ports->lock);
+}
+
+/*
+ * Shows @visit each bound socket, locked, until it returns an error. A later
+ * call goes on from that socket, and meets none twice whatever has changed.
+ */
+int srd_ports_walk(struct srd_net *sn, struct srd_port_cursor *cursor,
+		   int (*visit)(struct srd_sock *ssk, void *context), void *context)
+{
+	struct srd_ports *ports = sn->ports;
+	struct srd_sock *ssk;
+	int err = 0;
+
+	mutex_lock(&ports->lock);
+	for (; cursor->bucket < BUCKETS; cursor->bucket++, cursor->last_serial = 0) {
+		hlist_for_each_entry(ssk, &ports->buckets[cursor->bucket], port_node) {
+			if (cursor->last_serial && ssk->bind_serial >= cursor->last_serial)
+				continue;
+			spin_lock_bh(&ssk->lock);
+			err = visit(ssk, context);
+			spin_unlock_bh(&ssk->lock);
+			if (err)
+				goto out;
+			cursor->last_serial = ssk->bind_serial;
+		}
+	}
+out:
+	mutex_unlock(&ports->lock);
+	return err;
 }
 
 int srd_ports_init(struct srd_net *sn)

@@ -5,11 +5,19 @@
 
 #include "socket/sock.h"
 
+/* How far a walk has come. All zeroes is the start. */
+struct srd_port_cursor {
+	u32 bucket;
+	u64 last_serial;
+};
+
 int srd_ports_init(struct srd_net *sn);
 void srd_ports_exit(struct srd_net *sn);
 
 int srd_port_bind(struct srd_sock *ssk, sa_family_t family, const struct srd_endpoint *local);
 void srd_port_unbind(struct srd_sock *ssk);
+int srd_ports_walk(struct srd_net *sn, struct srd_port_cursor *cursor,
+		   int (*visit)(struct srd_sock *ssk, void *context), void *context);
 int srd_port_score(const struct srd_sock *ssk, const struct srd_arrival *arrival,
 		   __be16 remote_port);
 

@@ -129,7 +129,7 @@ static int send_one(struct srd_sock *ssk, struct msghdr *msg, size_t length, boo
 
 	if (unlikely(msg->msg_flags & MSG_OOB))
 		return -EOPNOTSUPP;
-	if (unlikely(length > srd_setting(srd_sock_net(ssk), MAX_MESSAGE)))
+	if (unlikely(length > SRD_MESSAGE_MAX))
 		return -EMSGSIZE;
 	err = read_control(msg, &cookie) ?: read_destination(ssk, msg, &remote);
 	if (unlikely(err))
@@ -138,6 +138,9 @@ static int send_one(struct srd_sock *ssk, struct msghdr *msg, size_t length, boo
 	if (IS_ERR(channel))
 		return PTR_ERR(channel);
 
+	err = -EMSGSIZE;
+	if (unlikely(length > srd_peer_setting(channel->peer, MAX_MESSAGE)))
+		goto put;
 	charge = srd_sndbuf_charge_for(ssk, length);
 	err = srd_sndbuf_reserve(channel, length, charge, timeout, keep_error);
 	if (unlikely(err))

@@ -172,7 +172,7 @@ static int take_error(struct srd_sock *ssk, struct srd_channel *channel, bool ke
 
 static void set_error(struct srd_sock *ssk, struct srd_channel *channel, int error)
 {
-	u64 lifetime = srd_setting(channel->peer->sn, PEER_TIMEOUT);
+	u64 lifetime = srd_peer_setting(channel->peer, PEER_TIMEOUT);
 
 	if (srd_sock_connected_to(ssk, &channel->remote)) {
 		cmpxchg(&ssk->sk.sk_err, 0, error);

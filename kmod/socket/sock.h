@@ -37,6 +37,8 @@ struct srd_rcvbuf {
 struct srd_sock {
 	struct sock sk;
 	struct hlist_node port_node;	/* under the port table's lock */
+	u64 bind_serial;		/* set once, by binding; rises */
+	unsigned long inode;		/* likewise */
 	long orphan_bytes;		/* set once, by close() */
 
 	/* Guards all below, and the accounts of the socket's channels. */
@@ -50,6 +52,7 @@ struct srd_sock {
 	bool closed;
 
 	struct rb_root channels;	/* by destination, and then by peer */
+	u32 channel_count;
 	u64 preference;
 	struct srd_sndbuf sndbuf;
 	struct srd_rcvbuf rcvbuf;

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <net/inet_ecn.h>
 #include <net/ip.h>
 #include <net/ip6_checksum.h>
 #include <net/route.h>
@@ -22,13 +21,6 @@ struct sk_buff *srd_egress_alloc(const struct srd_departure *departure,
 	skb_reserve(skb, headroom);
 	__skb_put_data(skb, headers->bytes, headers->length);
 	return skb;
-}
-
-static u8 traffic_class(struct srd_net *sn, const struct srd_common_header *header)
-{
-	if (header->type == SRD_CONTROL)
-		return srd_setting(sn, DSCP_CONTROL) << 2;
-	return srd_setting(sn, DSCP_DATA) << 2 | (srd_setting(sn, ECN) ? INET_ECN_ECT_0 : 0);
 }
 
 static void push_ipv4(struct sk_buff *skb, const struct srd_hosts *hosts, u8 class)
@@ -69,7 +61,6 @@ static void push_ipv6(struct sk_buff *skb, const struct srd_hosts *hosts, u8 cla
 void srd_egress_wrap(struct srd_net *sn, struct sk_buff *skb, const struct srd_departure *departure,
 		     u32 segment_size)
 {
-	u8 class = traffic_class(sn, (const void *)skb->data);
 	struct udphdr *udp;
 
 	if (skb->len > segment_size) {
@@ -93,9 +84,9 @@ void srd_egress_wrap(struct srd_net *sn, struct sk_buff *skb, const struct srd_d
 	skb->csum_offset = offsetof(struct udphdr, check);
 
 	if (srd_hosts_ipv4(departure->hosts))
-		push_ipv4(skb, departure->hosts, class);
+		push_ipv4(skb, departure->hosts, departure->class);
 	else
-		push_ipv6(skb, departure->hosts, class);
+		push_ipv6(skb, departure->hosts, departure->class);
 	skb_reset_network_header(skb);
 }
 
@@ -111,5 +102,5 @@ void srd_egress_send(struct srd_net *sn, struct sk_buff *skb)
 		err = ip6_local_out(sn->net, NULL, skb);
 	rcu_read_unlock();
 	if (unlikely(net_xmit_eval(err)))
-		srd_count(sn, tx_dropped);
+		srd_drop(sn, NULL, tx_dropped, 1);
 }

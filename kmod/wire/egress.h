@@ -19,6 +19,7 @@ struct srd_departure {
 	u32 mark;
 	u32 priority;
 	__be16 source_port;
+	u8 class;	/* DSCP and ECN */
 };
 
 static inline u32 srd_outer_length(const struct srd_hosts *hosts)

@@ -78,7 +78,7 @@ void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct sr
 	struct srd_packet packet __uninitialized;
 
 	if (!flatten_nested_lists(skb)) {
-		srd_count(sn, no_memory);
+		srd_drop(sn, &arrival->hosts, rx_no_memory, 1);
 		kfree_skb(skb);
 		return;
 	}
@@ -94,9 +94,9 @@ void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct sr
 			err = read_first(&packet, &cursor, size);
 		if (unlikely(err)) {
 			if (err == -EBADMSG)
-				srd_count(sn, rx_malformed);
+				srd_drop(sn, &arrival->hosts, rx_malformed, 1);
 			else
-				srd_count(sn, rx_unsupported);
+				srd_drop(sn, &arrival->hosts, rx_unsupported, 1);
 			at += size;
 			continue;
 		}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Settings that hold for the peers within a prefix. */
+#ifndef SRD_CORE_OVERRIDES_H
+#define SRD_CORE_OVERRIDES_H
+
+#include <linux/in6.h>
+
+#include "core/net.h"
+
+#define SRD_OVERRIDES_MAX	4096
+/* What an IPv4 prefix gains by being mapped into IPv6. */
+#define SRD_MAPPED_BITS		96
+
+struct srd_override {
+	struct in6_addr prefix;
+	u8 length;
+	u8 setting;
+	u64 value;
+};
+
+/*
+ * Sorted by prefix and then by length, which puts a prefix after all that
+ * contain it. Constant once its namespace has published it; freed through RCU.
+ */
+struct srd_overrides {
+	u32 count;
+	struct srd_override entries[];
+};
+
+struct srd_overrides *srd_overrides_copy(const struct srd_overrides *from, u32 capacity);
+int srd_overrides_set(struct srd_overrides *overrides, const struct srd_override *entry);
+void srd_overrides_unset(struct srd_overrides *overrides, const struct srd_override *entry);
+void srd_overrides_resolve(struct srd_net *sn, const struct in6_addr *remote, u64 *values);
+
+#endif /* SRD_CORE_OVERRIDES_H */

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sends a peer's events to the multicast group. */
+#include "netlink/netlink.h"
+#include "peer/peer.h"
+
+static bool put_details(struct sk_buff *skb, const struct srd_event *event)
+{
+	return !(event->port && (nla_put_u32(skb, SRD_A_EVENT_PATH, event->path) ||
+				 nla_put_u16(skb, SRD_A_EVENT_PORT, event->port))) &&
+	       !(event->reason && nla_put_u32(skb, SRD_A_EVENT_REASON, event->reason)) &&
+	       !(event->error && nla_put_u32(skb, SRD_A_EVENT_ERROR, event->error)) &&
+	       !(event->mtu && (nla_put_u32(skb, SRD_A_EVENT_MTU, event->mtu) ||
+				nla_put_u32(skb, SRD_A_EVENT_OLD_MTU, event->old_mtu)));
+}
+
+void srd_netlink_publish(struct srd_net *sn, const struct srd_event *event)
+{
+	struct sk_buff *skb;
+	void *header;
+
+	if (!srd_netlink_has_listeners(sn))
+		return;
+	skb = srd_netlink_begin_reply(0, 0, SRD_CMD_EVENT, &header);
+	if (!skb || !srd_netlink_put_hosts(skb, event->hosts) ||
+	    nla_put_u32(skb, SRD_A_EVENT_TYPE, event->type) ||
+	    nla_put_u64_64bit(skb, SRD_A_EVENT_TIME, ktime_get_real_ns(), SRD_A_EVENT_PAD) ||
+	    !put_details(skb, event)) {
+		srd_count(sn, no_memory);
+		nlmsg_free(skb);
+		return;
+	}
+	genlmsg_end(skb, header);
+	srd_netlink_multicast(sn, skb);
+}
