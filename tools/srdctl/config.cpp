@@ -61,6 +61,15 @@ Row to_row(const Setting &setting, bool describe)
 	return row;
 }
 
+void store(Kernel &kernel, const Settings &settings)
+{
+	std::vector<Change> changes;
+
+	for (const auto &setting : settings)
+		changes.push_back({std::nullopt, setting.name, setting.value});
+	kernel.configure(changes, false);
+}
+
 } // namespace
 
 void run(const ConfigShow &command, const Output &output)
@@ -89,7 +98,7 @@ void run(const ConfigSet &command, const Output &output)
 			      [&](const auto &other) { return other.name == change.name; });
 		changes.push_back(change);
 	}
-	kernel.store(changes);
+	store(kernel, changes);
 	output.object(to_record(changes));
 }
 
@@ -100,7 +109,7 @@ void run(const ConfigReset &command, const Output &output)
 
 	for (auto &change : changes)
 		change.value = change.default_value;
-	kernel.store(changes);
+	store(kernel, changes);
 	output.object(to_record(changes));
 }
 

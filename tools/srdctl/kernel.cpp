@@ -2,8 +2,7 @@
 #include "kernel.hpp"
 
 #include <algorithm>
-
-#include "errors.hpp"
+#include <system_error>
 
 namespace srd {
 namespace {
@@ -12,9 +11,26 @@ using std::uint16_t;
 using std::uint32_t;
 using std::uint64_t;
 
-Request request_for(srd_cmd command)
+Request request_for(srd_cmd command, std::size_t capacity = Request::usual_capacity)
 {
-	return {static_cast<std::uint8_t>(command), SRD_GENL_VERSION};
+	return {static_cast<std::uint8_t>(command), SRD_GENL_VERSION, capacity};
+}
+
+// Starts again if the table changes under the dump.
+template <typename Item>
+std::vector<Item> collect(Netlink &netlink, const Request &request,
+			  Item (*read)(const Attributes &))
+{
+	constexpr int attempts = 20;
+
+	for (int attempt = 0; attempt < attempts; attempt++) {
+		std::vector<Item> items;
+
+		if (netlink.dump(request,
+				 [&](const Attributes &row) { items.push_back(read(row)); }))
+			return items;
+	}
+	throw KernelError(EAGAIN, "the module's table keeps changing while it is read");
 }
 
 void put_address(Request &request, int type, int scope_type, const Address &address)
@@ -24,11 +40,37 @@ void put_address(Request &request, int type, int scope_type, const Address &addr
 		request.put(scope_type, address.scope());
 }
 
-// A filter without a scope matches on every interface.
-bool matches(const Address &address, const std::optional<Address> &filter)
+void put_change(Request &request, const Change &change)
 {
-	return !filter || (std::ranges::equal(address.bytes(), filter->bytes()) &&
-			   (filter->scope() == 0 || filter->scope() == address.scope()));
+	request.put_string(SRD_A_SETTING_NAME, change.name);
+	if (change.value)
+		request.put(SRD_A_SETTING_VALUE, *change.value);
+	else
+		request.put_flag(SRD_A_SETTING_RESET);
+	if (change.prefix) {
+		request.put_bytes(SRD_A_SETTING_PREFIX, change.prefix->address.bytes());
+		request.put(SRD_A_SETTING_PREFIX_LENGTH, change.prefix->length);
+	}
+}
+
+Request request_for(const Probe &probe)
+{
+	Request request = request_for(SRD_CMD_PING);
+
+	put_address(request, SRD_A_PING_REMOTE, SRD_A_PING_SCOPE, probe.remote);
+	request.put(SRD_A_PING_TIMEOUT, probe.timeout_ms);
+	if (probe.path)
+		request.put(SRD_A_PING_PATH, *probe.path);
+	if (probe.size)
+		request.put(SRD_A_PING_SIZE, *probe.size);
+	return request;
+}
+
+Fingerprint read_fingerprint(const Attributes &reply, int type)
+{
+	const auto bytes = reply.bytes(type);
+
+	return {bytes.begin(), bytes.end()};
 }
 
 Setting read_setting(const Attributes &reply)
@@ -43,6 +85,55 @@ Setting read_setting(const Attributes &reply)
 		.default_value = reply.get<uint64_t>(SRD_A_SETTING_DEFAULT),
 		.minimum = reply.get<uint64_t>(SRD_A_SETTING_MINIMUM),
 		.maximum = reply.get<uint64_t>(SRD_A_SETTING_MAXIMUM),
+		.per_peer = reply.has(SRD_A_SETTING_PER_PEER),
+	};
+}
+
+Override read_override(const Attributes &reply)
+{
+	const auto bytes = reply.bytes(SRD_A_SETTING_PREFIX);
+	const uint32_t length = reply.has(SRD_A_SETTING_PREFIX_LENGTH)
+					? reply.get<uint32_t>(SRD_A_SETTING_PREFIX_LENGTH)
+					: bytes.size() * 8;
+
+	return {{Address::from_bytes(bytes), length},
+		reply.string(SRD_A_SETTING_NAME),
+		reply.get<uint64_t>(SRD_A_SETTING_VALUE)};
+}
+
+Counter read_counter(const Attributes &reply)
+{
+	return {
+		.name = reply.string(SRD_A_STAT_NAME),
+		.help = reply.string(SRD_A_STAT_HELP),
+		.value = reply.get<uint64_t>(SRD_A_STAT_VALUE),
+		.gauge = reply.has(SRD_A_STAT_GAUGE),
+		.drop = reply.has(SRD_A_STAT_DROP),
+	};
+}
+
+BoundSocket read_socket(const Attributes &reply)
+{
+	std::optional<Address> remote;
+
+	if (reply.has(SRD_A_SOCKET_REMOTE))
+		remote = Address::from_bytes(reply.bytes(SRD_A_SOCKET_REMOTE), 0,
+					     reply.get<uint16_t>(SRD_A_SOCKET_REMOTE_PORT));
+	return {
+		.local = Address::from_bytes(reply.bytes(SRD_A_SOCKET_LOCAL), 0,
+					     reply.get<uint16_t>(SRD_A_SOCKET_LOCAL_PORT)),
+		.remote = remote,
+		.interface = reply.get<uint32_t>(SRD_A_SOCKET_INTERFACE),
+		.uid = reply.get<uint32_t>(SRD_A_SOCKET_UID),
+		.inode = reply.get<uint64_t>(SRD_A_SOCKET_INODE),
+		.receive_queue = reply.get<uint64_t>(SRD_A_SOCKET_RECEIVE_QUEUE),
+		.send_queue = reply.get<uint64_t>(SRD_A_SOCKET_SEND_QUEUE),
+		.receive_buffer = reply.get<uint32_t>(SRD_A_SOCKET_RECEIVE_BUFFER),
+		.send_buffer = reply.get<uint32_t>(SRD_A_SOCKET_SEND_BUFFER),
+		.channels = reply.get<uint32_t>(SRD_A_SOCKET_CHANNELS),
+		.waiting = reply.get<uint32_t>(SRD_A_SOCKET_WAITING),
+		.delivery = reply.get<uint32_t>(SRD_A_SOCKET_DELIVERY),
+		.shared = reply.has(SRD_A_SOCKET_SHARED),
 	};
 }
 
@@ -66,6 +157,7 @@ Peer read_peer(const Attributes &reply)
 		.sent = reply.get<uint64_t>(SRD_A_PEER_SENT),
 		.resent = reply.get<uint64_t>(SRD_A_PEER_RESENT),
 		.received = reply.get<uint64_t>(SRD_A_PEER_RECEIVED),
+		.key = read_fingerprint(reply, SRD_A_PEER_KEY),
 	};
 }
 
@@ -88,63 +180,133 @@ Path read_path(const Attributes &reply)
 	};
 }
 
+Event read_event(const Attributes &message)
+{
+	const auto scope = message.get<uint32_t>(SRD_A_EVENT_SCOPE);
+
+	return {
+		.local = Address::from_bytes(message.bytes(SRD_A_EVENT_LOCAL)),
+		.remote = Address::from_bytes(message.bytes(SRD_A_EVENT_REMOTE), scope),
+		.type = message.get<uint32_t>(SRD_A_EVENT_TYPE),
+		.path = message.get<uint32_t>(SRD_A_EVENT_PATH),
+		.port = message.get<uint16_t>(SRD_A_EVENT_PORT),
+		.reason = message.get<uint32_t>(SRD_A_EVENT_REASON),
+		.error = message.get<uint32_t>(SRD_A_EVENT_ERROR),
+		.mtu = message.get<uint32_t>(SRD_A_EVENT_MTU),
+		.old_mtu = message.get<uint32_t>(SRD_A_EVENT_OLD_MTU),
+		.time = message.get<uint64_t>(SRD_A_EVENT_TIME),
+	};
+}
+
+Key read_key(const Attributes &reply)
+{
+	return {
+		.fingerprint = read_fingerprint(reply, SRD_A_KEY_FINGERPRINT),
+		.age = reply.get<uint64_t>(SRD_A_KEY_AGE),
+		.peers = reply.get<uint32_t>(SRD_A_KEY_PEERS),
+		.driver = reply.string(SRD_A_KEY_DRIVER),
+	};
+}
+
+// The kernel narrows the dump by address, but not every dump takes a scope.
+template <typename Item>
+std::vector<Item> collect_for(Netlink &netlink, Request request, int type,
+			      const std::optional<Address> &remote,
+			      Item (*read)(const Attributes &))
+{
+	if (remote)
+		request.put_bytes(type, remote->bytes());
+
+	auto items = collect(netlink, request, read);
+
+	std::erase_if(items, [&](const Item &item) { return !matches(item.remote, remote); });
+	return items;
+}
+
 } // namespace
+
+bool matches(const Address &address, const std::optional<Address> &filter)
+{
+	return !filter || (std::ranges::equal(address.bytes(), filter->bytes()) &&
+			   (filter->scope() == 0 || filter->scope() == address.scope()));
+}
+
+ModuleInfo Kernel::info()
+{
+	ModuleInfo info{};
+
+	netlink_.call(request_for(SRD_CMD_INFO_GET), [&](const Attributes &reply) {
+		info = {reply.get<uint32_t>(SRD_A_INFO_FAMILY),
+			reply.get<uint32_t>(SRD_A_INFO_WIRE_VERSION),
+			reply.has(SRD_A_INFO_LISTENING), reply.has(SRD_A_INFO_ENCRYPTING)};
+	});
+	return info;
+}
 
 std::vector<Setting> Kernel::settings()
 {
-	std::vector<Setting> found;
-
-	netlink_.dump(request_for(SRD_CMD_CONFIG_GET),
-		      [&](const Attributes &reply) { found.push_back(read_setting(reply)); });
-	return found;
+	return collect(netlink_, request_for(SRD_CMD_CONFIG_GET), read_setting);
 }
 
-void Kernel::store(const std::vector<Setting> &settings)
+std::vector<Override> Kernel::overrides()
 {
-	Request request = request_for(SRD_CMD_CONFIG_SET);
+	return collect(netlink_, request_for(SRD_CMD_OVERRIDE_GET), read_override);
+}
 
-	for (const auto &setting : settings)
-		request.put_nest(SRD_A_CONFIG_SETTING, [&] {
-			request.put_string(SRD_A_SETTING_NAME, setting.name);
-			request.put(SRD_A_SETTING_VALUE, setting.value);
-		});
-	netlink_.call(request);
+void Kernel::configure(const std::vector<Change> &changes, bool replace)
+{
+	constexpr std::size_t room_for_change = 128;
+	Request request = request_for(SRD_CMD_CONFIG_SET, (changes.size() + 1) * room_for_change);
+	std::vector<std::size_t> starts;
+
+	if (replace)
+		request.put_flag(SRD_A_CONFIG_REPLACE);
+	for (const auto &change : changes) {
+		starts.push_back(request.size());
+		request.put_nest(SRD_A_CONFIG_SETTING, [&] { put_change(request, change); });
+	}
+	try {
+		netlink_.call(request);
+	} catch (const KernelError &error) {
+		const auto next = std::ranges::upper_bound(starts, error.offset.value_or(0));
+
+		if (next != starts.begin())
+			throw ChangeRefused(error, next - starts.begin() - 1);
+		if (error.number == EMSGSIZE)
+			throw KernelError(EMSGSIZE, "too many settings for one request");
+		throw;
+	}
 }
 
 std::vector<Counter> Kernel::counters()
 {
-	std::vector<Counter> found;
+	return collect(netlink_, request_for(SRD_CMD_STATS_GET), read_counter);
+}
 
-	netlink_.dump(request_for(SRD_CMD_STATS_GET), [&](const Attributes &reply) {
-		found.push_back({reply.string(SRD_A_STAT_NAME), reply.string(SRD_A_STAT_HELP),
-				 reply.get<uint64_t>(SRD_A_STAT_VALUE)});
-	});
-	return found;
+std::vector<BoundSocket> Kernel::sockets()
+{
+	return collect(netlink_, request_for(SRD_CMD_SOCKET_GET), read_socket);
 }
 
 std::vector<Peer> Kernel::peers(const std::optional<Address> &remote)
 {
-	std::vector<Peer> found;
+	return collect_for(netlink_, request_for(SRD_CMD_PEER_GET), SRD_A_PEER_REMOTE, remote,
+			   read_peer);
+}
 
-	netlink_.dump(request_for(SRD_CMD_PEER_GET), [&](const Attributes &reply) {
-		if (const Peer peer = read_peer(reply); matches(peer.remote, remote))
-			found.push_back(peer);
-	});
-	return found;
+void Kernel::flush_peers(const std::optional<Address> &remote)
+{
+	Request request = request_for(SRD_CMD_PEER_FLUSH);
+
+	if (remote)
+		put_address(request, SRD_A_PEER_REMOTE, SRD_A_PEER_SCOPE, *remote);
+	netlink_.call(request);
 }
 
 std::vector<Path> Kernel::paths(const std::optional<Address> &remote)
 {
-	Request request = request_for(SRD_CMD_PATH_GET);
-	std::vector<Path> found;
-
-	if (remote)
-		request.put_bytes(SRD_A_PATH_REMOTE, remote->bytes());
-	netlink_.dump(request, [&](const Attributes &reply) {
-		if (const Path path = read_path(reply); matches(path.remote, remote))
-			found.push_back(path);
-	});
-	return found;
+	return collect_for(netlink_, request_for(SRD_CMD_PATH_GET), SRD_A_PATH_REMOTE, remote,
+			   read_path);
 }
 
 void Kernel::set_path(const Address &remote, uint32_t index, bool disabled)
@@ -159,26 +321,61 @@ void Kernel::set_path(const Address &remote, uint32_t index, bool disabled)
 
 Answer Kernel::ping(const Probe &probe)
 {
-	Request request = request_for(SRD_CMD_PING);
-	Answer answer{};
+	const Answer answer = ping_together({probe}).front();
 
-	put_address(request, SRD_A_PING_REMOTE, SRD_A_PING_SCOPE, probe.remote);
-	request.put(SRD_A_PING_TIMEOUT, probe.timeout_ms);
-	if (probe.path)
-		request.put(SRD_A_PING_PATH, *probe.path);
-	if (probe.size)
-		request.put(SRD_A_PING_SIZE, *probe.size);
-
-	const std::chrono::milliseconds patience(probe.timeout_ms);
-
-	netlink_.await(request, patience, [&](const Attributes &reply) {
-		if (const int error = static_cast<int>(reply.get<uint32_t>(SRD_A_PING_ERROR)))
-			throw KernelError(error, std::generic_category().message(error));
-		answer = {reply.get<uint32_t>(SRD_A_PING_PATH),
-			  reply.get<uint16_t>(SRD_A_PING_PORT),
-			  reply.get<uint64_t>(SRD_A_PING_RTT)};
-	});
+	if (answer.error != 0)
+		throw KernelError(answer.error, std::generic_category().message(answer.error));
 	return answer;
+}
+
+std::vector<Answer> Kernel::ping_together(const std::vector<Probe> &probes)
+{
+	std::vector<Request> requests;
+	std::vector<Answer> answers;
+	std::chrono::milliseconds patience{};
+
+	for (const auto &probe : probes) {
+		requests.push_back(request_for(probe));
+		answers.push_back({probe.path.value_or(0), 0, 0, ETIMEDOUT});
+		patience = std::max(patience, std::chrono::milliseconds(probe.timeout_ms));
+	}
+	netlink_.await(requests, patience, [&](std::size_t index, const Attributes &reply) {
+		answers[index] = {reply.get<uint32_t>(SRD_A_PING_PATH),
+				  reply.get<uint16_t>(SRD_A_PING_PORT),
+				  reply.get<uint64_t>(SRD_A_PING_RTT),
+				  static_cast<int>(reply.get<uint32_t>(SRD_A_PING_ERROR))};
+	});
+	return answers;
+}
+
+std::vector<Key> Kernel::keys()
+{
+	return collect(netlink_, request_for(SRD_CMD_KEY_GET), read_key);
+}
+
+Fingerprint Kernel::add_key(std::span<const std::byte> secret)
+{
+	Request request = request_for(SRD_CMD_KEY_ADD);
+	Fingerprint fingerprint;
+
+	request.put_bytes(SRD_A_KEY_SECRET, secret);
+	netlink_.call(request, [&](const Attributes &reply) {
+		fingerprint = read_fingerprint(reply, SRD_A_KEY_FINGERPRINT);
+	});
+	return fingerprint;
+}
+
+void Kernel::delete_key(int attribute, std::span<const std::byte> bytes)
+{
+	Request request = request_for(SRD_CMD_KEY_DEL);
+
+	request.put_bytes(attribute, bytes);
+	netlink_.call(request);
+}
+
+bool Kernel::listen(const std::function<void(const Event &)> &read)
+{
+	return netlink_.listen([&](const Attributes &message) { read(read_event(message)); });
 }
 
 } // namespace srd

@@ -2,6 +2,8 @@
 // Generic netlink, with no knowledge of SRD's commands.
 #pragma once
 
+#include <poll.h>
+
 #include <chrono>
 #include <concepts>
 #include <cstdint>
@@ -13,15 +15,21 @@
 #include <string>
 #include <vector>
 
+#include "errors.hpp"
+
 struct nl_msg;
 struct nl_sock;
 struct nlattr;
+struct nlmsghdr;
 
 namespace srd {
 
+// Its memory is wiped at the end, since it may hold a key.
 class Request {
 public:
-	Request(std::uint8_t command, std::uint8_t version);
+	static constexpr std::size_t usual_capacity = 256;
+
+	Request(std::uint8_t command, std::uint8_t version, std::size_t capacity = usual_capacity);
 
 	void put_bytes(int type, std::span<const std::byte> bytes);
 	void put_string(int type, const std::string &text);
@@ -32,6 +40,10 @@ public:
 		put_bytes(type, std::as_bytes(std::span(&number, 1)));
 	}
 
+	void put_flag(int type) { put_bytes(type, {}); }
+
+	// The offset at which the next attribute will lie.
+	std::size_t size() const;
 	nl_msg *get() const { return message_.get(); }
 
 private:
@@ -71,22 +83,42 @@ private:
 class Netlink {
 public:
 	using Reader = std::function<void(const Attributes &)>;
+	using IndexedReader = std::function<void(std::size_t, const Attributes &)>;
 
+	// Throws ModuleMissing.
 	explicit Netlink(const char *family);
 
 	void call(const Request &request, const Reader &read = {});
-	void dump(const Request &request, const Reader &read);
-	// For a request whose one reply comes later.
-	void await(const Request &request, std::chrono::milliseconds patience, const Reader &read);
+	// Returns false if the table changed meanwhile, so that rows may be missing or repeated.
+	bool dump(const Request &request, const Reader &read);
+	// For requests whose one reply comes later. Some may go without.
+	void await(std::span<const Request> requests, std::chrono::milliseconds patience,
+		   const IndexedReader &read);
+
+	void subscribe(const char *group);
+	// Waits for the group's messages, and reads those that have come. Returns false if some
+	// were lost for want of room. Throws ModuleMissing if the family has gone.
+	bool listen(const Reader &read);
+
+	// From now on, a wait throws KernelError(EINTR) if poll() has these events or an error for
+	// the descriptor.
+	void stop_on(int descriptor, short events) { stops_.push_back({descriptor, events, 0}); }
 
 private:
-	enum class Ending { outcome, reply };
+	using Handler = std::function<void(const nlmsghdr *)>;
 
 	std::uint32_t send(const Request &request, std::uint16_t flags);
-	bool receive(std::uint32_t sequence, const Reader &read, Ending ending);
+	bool exchange(const Request &request, std::uint16_t flags, const Reader &read);
+	bool receive(const Handler &handle);
+	bool wait(int milliseconds);
+	void reserve(int option, int forcing_option, std::size_t bytes);
+	int descriptor() const;
 
 	std::unique_ptr<nl_sock, void (*)(nl_sock *)> socket_;
+	std::string name_;
 	std::uint16_t family_ = 0;
+	std::vector<std::byte> buffer_;
+	std::vector<pollfd> stops_;
 };
 
 } // namespace srd

@@ -5,8 +5,11 @@
 #include <linux/srd_netlink.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "prefix.hpp"
 
 namespace srd {
 
@@ -16,12 +19,26 @@ struct Setting {
 	std::vector<std::string> choices;
 	srd_unit unit;
 	std::uint64_t value, default_value, minimum, maximum;
+	bool per_peer;
 
 	// Throws UsageError for junk, and std::out_of_range for a value that is not allowed.
 	std::uint64_t parse(const std::string &text) const;
 	std::string format(std::uint64_t number) const;
 	// As in "1 to 64" or "sender, credit or both".
 	std::string range() const;
+};
+
+// A setting's value for the peers in a prefix.
+struct Override {
+	Prefix prefix;
+	std::string name;
+	std::uint64_t value;
+};
+
+struct Change {
+	std::optional<Prefix> prefix; // Without one, it is for the namespace.
+	std::string name;
+	std::optional<std::uint64_t> value; // Without one: the default, or no override.
 };
 
 } // namespace srd
