@@ -12,7 +12,8 @@ COLLECTION		:= srd
 INSTALL_PATH		:= $(KSFT_INSTALL_PATH)/$(COLLECTION)
 
 TEST_GEN_PROGS	:= $(basename $(sort $(wildcard *.c)))
-TEST_PROGS	:= $(wildcard *.sh *.py)
+# A test that needs a guest of its own leaves a machine changed until it reboots.
+TEST_PROGS	:= $(shell grep -Lx '[#] lab: own guest' $(wildcard *.sh *.py) </dev/null)
 LIBRARY		:= $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard lib/*.c))
 LOCAL_HDRS	:= $(wildcard lib/*.h ../uapi/linux/*.h)
 EXTRA_CLEAN	:= $(LIBRARY)
@@ -36,7 +37,8 @@ $(OUTPUT)/lib/%.o: lib/%.c $(LOCAL_HDRS)
 install: install-runner
 
 install-runner:
-	mkdir -p $(KSFT_INSTALL_PATH)
+	mkdir -p $(INSTALL_PATH)
+	rsync -aRL $(wildcard lib/*.sh lib/*.py) settings $(INSTALL_PATH)/
 	cp -r $(KSELFTEST)/run_kselftest.sh $(KSELFTEST)/kselftest $(KSFT_INSTALL_PATH)
 	printf '$(COLLECTION):%s\n' $(notdir $(TEST_GEN_PROGS) $(TEST_PROGS)) \
 		>$(KSFT_INSTALL_PATH)/kselftest-list.txt

@@ -2,8 +2,10 @@
 # The userspace programs. Everything made lands in build/tools/.
 
 PREFIX		?= /usr/local
-CFLAGS		?= -O2
-CXXFLAGS	?= -O2
+# Debian's hardening. With the same flags, ccache lets the package build share these objects.
+CPPFLAGS	?= -Wdate-time -D_FORTIFY_SOURCE=2
+CFLAGS		?= -O2 -fstack-protector-strong -Wformat -Werror=format-security
+CXXFLAGS	?= -O2 -fstack-protector-strong -Wformat -Werror=format-security
 PKG_CONFIG	?= pkg-config
 BUILD		:= ../build/tools
 VERSION		:= 0.1.0
