@@ -2,16 +2,17 @@
 # Kbuild describes the module. This file is what people run.
 
 KDIR	?= /lib/modules/$(shell uname -r)/build
-PREFIX	?= /usr/local
+RELEASE	= $(shell awk -F'"' '/UTS_RELEASE/ { print $$2 }' $(KDIR)/include/generated/utsrelease.h)
+SPHINX	?= sphinx-build
 # The lab's kernels: `make test` runs on all of these, the other targets on the first.
 KERNELS	?= 6.12 6.1 debug
 KERNEL	:= $(firstword $(KERNELS))
 LAB	:= tools/lab
 JOBS	:= -j$(shell nproc)
+# The tests build the tools again, as a user and a packager would. This makes that cheap.
+CCACHE	:= PATH="/usr/lib/ccache:$$PATH"
 
-export PREFIX
-
-all: module tools
+all: module tools $(if $(shell command -v $(SPHINX)),man,no-man)
 
 module:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
@@ -19,18 +20,42 @@ module:
 tools:
 	$(MAKE) -C tools
 
+man: build/docs/man/srdctl.8
+
+build/docs/man/srdctl.8: Documentation/conf.py VERSION $(wildcard Documentation/*.rst)
+	$(SPHINX) -q -b man -d build/docs/doctrees Documentation $(@D)
+
+no-man:
+	@echo "$(SPHINX) is not installed, so the man pages are left out."
+
+# Sphinx repeats a page's warnings only when it reads the page again, hence -E.
+docs:
+	$(SPHINX) -q -n -W --keep-going -E -b html -d build/docs/doctrees Documentation build/docs/html
+	$(SPHINX) -q -n -W --keep-going -b man -d build/docs/doctrees Documentation build/docs/man
+
 # Kbuild skips depmod when the headers come without System.map, as Debian's do.
 install: all
 	$(MAKE) -C $(KDIR) M=$(CURDIR) INSTALL_MOD_PATH=$(DESTDIR) modules_install
-	test -n "$(DESTDIR)" || depmod -a
+	test -n "$(DESTDIR)" || depmod -a $(RELEASE)
 	$(MAKE) -C tools install
 
+uninstall:
+	rm -f $(DESTDIR)/lib/modules/$(RELEASE)/extra/srd.ko* \
+		$(DESTDIR)/lib/modules/$(RELEASE)/updates/srd.ko*
+	test -n "$(DESTDIR)" || depmod -a $(RELEASE)
+	$(MAKE) -C tools uninstall
+
+deb:
+	$(LAB)/install-deps deb
+	$(CCACHE) tools/packaging/build-deb
+
 lab:
-	$(LAB)/install-deps
-	$(MAKE) -s $(JOBS) -C tools all lab
+	$(LAB)/install-deps lab
+	$(CCACHE) $(MAKE) -s $(JOBS) -C tools all lab
 
 # TESTS narrows the run, as in: make test KERNELS=6.12 TESTS=poll
 test: lab
+	$(LAB)/install-deps deb test
 	$(LAB)/run-tests "$(KERNELS)" $(TESTS)
 
 # SCENARIOS narrows the run, as in: make bench SCENARIOS=loss
@@ -44,11 +69,11 @@ shell: lab
 	$(LAB)/guest -k $(KERNEL) -i $(LAB)/shell
 
 lint:
-	$(LAB)/install-deps
+	$(LAB)/install-deps lab lint
 	$(LAB)/lint
 
 clean:
 	rm -rf build
 	test ! -e Module.symvers || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
 
-.PHONY: all module tools install lab test bench demo shell lint clean
+.PHONY: all module tools man no-man docs install uninstall deb lab test bench demo shell lint clean

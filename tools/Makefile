@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # The userspace programs. Everything made lands in build/tools/.
 
-PREFIX		?= /usr/local
 # Debian's hardening. With the same flags, ccache lets the package build share these objects.
 CPPFLAGS	?= -Wdate-time -D_FORTIFY_SOURCE=2
 CFLAGS		?= -O2 -fstack-protector-strong -Wformat -Werror=format-security
 CXXFLAGS	?= -O2 -fstack-protector-strong -Wformat -Werror=format-security
 PKG_CONFIG	?= pkg-config
 BUILD		:= ../build/tools
-VERSION		:= 0.1.0
+VERSION		:= $(file <../VERSION)
 
 # Apart from CXXFLAGS, which belongs to whoever runs make.
 SRD_FLAGS	= -std=c++20 -Wall -Wextra -I. -Ilib -I../uapi -DSRD_VERSION=\"$(VERSION)\" \
@@ -41,9 +40,7 @@ $(BUILD)/objects/%.o: %.cpp
 	@mkdir -p $(@D)
 	$(CXX) $(SRD_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
 
-install: all
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(BUILD)/srdctl
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include/linux ../uapi/linux/*.h
+include packaging/install.mk
 
 # Optimising CLI11 takes longer than compiling all the rest, and gains nothing.
 $(BUILD)/objects/srdctl/command_line.o: override CXXFLAGS += -Og
@@ -55,4 +52,4 @@ print-flags:
 -include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/objects/*/*/*.d)
 
 .SECONDARY:
-.PHONY: all lab install print-flags
+.PHONY: all lab print-flags
