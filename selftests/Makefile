@@ -12,8 +12,7 @@ COLLECTION		:= srd
 INSTALL_PATH		:= $(KSFT_INSTALL_PATH)/$(COLLECTION)
 
 TEST_GEN_PROGS	:= $(basename $(sort $(wildcard *.c)))
-# A test that needs a guest of its own leaves a machine changed until it reboots.
-TEST_PROGS	:= $(shell grep -Lx '[#] lab: own guest' $(wildcard *.sh *.py) </dev/null)
+TEST_PROGS	:= $(wildcard *.sh *.py)
 LIBRARY		:= $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard lib/*.c))
 LOCAL_HDRS	:= $(wildcard lib/*.h ../uapi/linux/*.h)
 EXTRA_CLEAN	:= $(LIBRARY)
@@ -33,12 +32,18 @@ $(OUTPUT)/lib/%.o: lib/%.c $(LOCAL_HDRS)
 	$(call msg,CC,,$@)
 	$(Q)$(COMPILE.c) -o $@ $<
 
+# Programs that the tests in host/ build, and run in their guests.
+$(OUTPUT)/host/%: host/%.c $(LIBRARY) $(LOCAL_HDRS)
+	@mkdir -p $(@D)
+	$(call msg,CC,,$@)
+	$(Q)$(LINK.c) -I. $< $(LIBRARY) $(LDLIBS) -o $@
+
 # In the kernel's tree, the Makefile above the collections installs these.
 install: install-runner
 
 install-runner:
 	mkdir -p $(INSTALL_PATH)
-	rsync -aRL $(wildcard lib/*.sh lib/*.py) settings $(INSTALL_PATH)/
+	rsync -aRL $(wildcard lib/*.sh lib/*.py) $(INSTALL_PATH)/
 	cp -r $(KSELFTEST)/run_kselftest.sh $(KSELFTEST)/kselftest $(KSFT_INSTALL_PATH)
 	printf '$(COLLECTION):%s\n' $(notdir $(TEST_GEN_PROGS) $(TEST_PROGS)) \
 		>$(KSFT_INSTALL_PATH)/kselftest-list.txt
