@@ -11,8 +11,14 @@
 
 void srd_channel_put(struct srd_channel *channel)
 {
+	struct srd_sender *sender, *next;
+
 	if (!refcount_dec_and_test(&channel->references))
 		return;
+	for (sender = channel->sender.next; sender; sender = next) {
+		next = sender->next;
+		kfree_rcu(sender, rcu);
+	}
 	srd_peer_put(channel->peer);
 	sock_put(channel->sk);
 	kfree_rcu(channel, rcu);
@@ -30,13 +36,15 @@ void srd_channel_set_timer(struct srd_channel *channel, u64 due)
 static bool retire(struct srd_channel *channel)
 {
 	struct srd_peer *peer = channel->peer;
+	struct srd_sender *sender;
 
 	if (!srd_sock_remove_channel(channel))
 		return false;
+	srd_channel_for_each_sender(sender, channel)
+		srd_sender_close_flow(sender);
 	channel->retired = true;
 	timer_delete(&channel->timer);
 	srd_receivers_detach(channel);
-	srd_sender_close_flow(channel);
 	list_del(&channel->peer_node);
 	peer->flows.channel_count--;
 	srd_gauge_return(peer->sn, SRD_STAT_channels);
@@ -52,20 +60,45 @@ void srd_channel_drained(struct srd_channel *channel)
 		retire(channel);
 }
 
+/* The timer wheel is up to an eighth late, so aim short and look again. */
+static void watch_deadline(struct srd_channel *channel, u64 deadline)
+{
+	u64 now = channel->peer->now;
+
+	srd_channel_check_by(channel, deadline - (deadline - min(now, deadline)) / 8);
+}
+
+/* This may retire @channel, which then has no deadlines left. */
+static void expire_messages(struct srd_channel *channel)
+{
+	struct timerqueue_node *first;
+
+	while ((first = timerqueue_getnext(&channel->deadlines))) {
+		if (first->expires > channel->peer->now) {
+			watch_deadline(channel, first->expires);
+			return;
+		}
+		srd_sender_give_up(container_of(first, struct srd_message, deadline), ETIME);
+	}
+}
+
 static void check(struct srd_channel *channel)
 {
 	struct srd_peer *peer = channel->peer;
-	u64 due;
+	struct srd_sender *sender;
+	u64 due = SRD_NEVER;
 
 	channel->timer_at = SRD_NEVER;
-	due = srd_sender_check(channel);
+	expire_messages(channel);
+	srd_channel_for_each_sender(sender, channel)
+		due = min(due, srd_sender_check(sender));
 	if (channel->retired)
 		return;
 	due = min(due, srd_receivers_check(channel));
 
-	if (srd_sndbuf_age_error(channel))
+	if (srd_failure_age(channel))
 		due = min(due, peer->now + ERROR_CHECK);
-	else if (!channel->sender.unfinished && list_empty(&channel->receivers) &&
+	else if (!channel->unfinished && list_empty(&channel->receivers) &&
 		 peer->now - channel->active_at >= IDLE_LIFETIME && retire(channel))
 		return;
 	srd_channel_check_by(channel, min(due, peer->now + IDLE_LIFETIME));
@@ -102,7 +135,7 @@ static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16
 	refcount_set(&channel->references, 1);
 	timer_setup(&channel->timer, channel_timer_fired, 0);
 	INIT_LIST_HEAD(&channel->receivers);
-	srd_sender_init(channel);
+	srd_sender_init(&channel->sender, channel, SRD_UNORDERED, 0);
 	if (!srd_sock_add_channel(channel)) {
 		kfree(channel);
 		return ERR_PTR(-ECONNREFUSED);
@@ -112,7 +145,7 @@ static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16
 	peer->flows.channel_count++;
 	srd_channel_set_timer(channel, peer->now + IDLE_LIFETIME);
 	/* The first message is cut before it is sent, so it needs the MTU now. */
-	srd_peer_aim(peer, 0, sk, &departure);
+	srd_peer_aim(peer, 0, &channel->sender.source, &departure);
 	return channel;
 }
 
@@ -156,22 +189,73 @@ struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts 
 	return channel;
 }
 
-/* Takes over @message, and with it the caller's reference to @channel. */
-void srd_channel_send(struct srd_channel *channel, struct srd_message *message)
+/* Finds or makes the sender for @message. Returns NULL if memory is short. */
+static struct srd_sender *sender_for(struct srd_channel *channel, const struct srd_message *message)
 {
+	struct srd_sender *sender;
+
+	srd_channel_for_each_sender(sender, channel) {
+		if (sender->source.mode != message->mode)
+			continue;
+		if (srd_sender_is_ordered(sender))
+			return sender;
+		if (srd_level(sender->source.priority) == srd_level(message->priority)) {
+			sender->source.priority = message->priority;
+			return sender;
+		}
+	}
+
+	sender = kzalloc(sizeof(*sender), GFP_ATOMIC | __GFP_NOWARN);
+	if (!sender)
+		return NULL;
+	srd_sender_init(sender, channel, message->mode, message->priority);
+	sender->next = channel->sender.next;
+	channel->sender.next = sender;
+	return sender;
+}
+
+/* Unless it fails, takes over @message, and with it the caller's reference to @channel. */
+int srd_channel_send(struct srd_channel *channel, struct srd_message *message)
+{
+	struct srd_sender *sender = &channel->sender;
 	struct srd_peer *peer = channel->peer;
 
-	message->channel = channel;
 	srd_peer_lock(peer);
-	srd_sender_enqueue(channel, message);
+	if (unlikely(message->mode != SRD_UNORDERED || message->priority))
+		sender = sender_for(channel, message);
+	if (unlikely(!sender)) {
+		srd_peer_unlock(peer);
+		return -ENOMEM;
+	}
+
+	message->channel = channel;
+	srd_sender_enqueue(sender, message);
+	if (unlikely(message->deadline.expires)) {
+		timerqueue_init(&message->deadline);
+		timerqueue_add(&channel->deadlines, &message->deadline);
+		watch_deadline(channel, message->deadline.expires);
+	}
+	/* Its sender must not go on as though nothing were missing. */
+	if (unlikely(message->flags & SRD_M_GAP) && srd_failure_is_untold(channel))
+		srd_sender_give_up(message, ECANCELED);
 	srd_schedule_push(peer);
 	srd_peer_unlock(peer);
+	return 0;
+}
+
+static void fail_all(struct srd_channel *channel, int error)
+{
+	struct srd_sender *sender;
+
+	srd_channel_for_each_sender(sender, channel)
+		srd_sender_fail(sender, error);
 }
 
 void srd_channel_cancel(struct srd_channel *channel)
 {
 	srd_peer_lock(channel->peer);
-	srd_sender_fail(channel, ECANCELED);
+	fail_all(channel, ECANCELED);
+	srd_schedule_push(channel->peer);
 	srd_peer_unlock(channel->peer);
 }
 
@@ -190,7 +274,7 @@ void srd_channel_orphan(struct srd_channel *channel)
 	channel->orphan = true;
 	if (!channel->retired) {
 		srd_receivers_detach(channel);
-		if (!channel->sender.unfinished)
+		if (!channel->unfinished)
 			retire(channel);
 	}
 	srd_peer_unlock(channel->peer);
@@ -202,6 +286,6 @@ void srd_channels_abort(struct srd_peer *peer)
 	struct srd_channel *channel, *next;
 
 	list_for_each_entry_safe(channel, next, &peer->flows.channels, peer_node)
-		srd_sender_fail(channel, ESHUTDOWN);
+		fail_all(channel, ESHUTDOWN);
 	WARN_ON_ONCE(!list_empty(&peer->flows.channels));
 }

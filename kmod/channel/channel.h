@@ -16,8 +16,13 @@ struct srd_account {
 	struct srd_route_key route_key;
 	bool routed;			/* those two are valid */
 	bool answering;			/* the local address was the other end's choice */
+	bool chosen;			/* a send has named the local address */
+	u32 chosen_generation;		/* when that was last found right */
 
 	int error;			/* for the next send */
+	bool error_ordered;		/* it tells of an ordered message too */
+	int order_error;		/* such a one that lapsed: for the next ordered send */
+	bool order_report;		/* the report of an ordered failure is unread */
 	unsigned long error_expiry;
 	u64 charged;			/* of the send buffer */
 	u32 refused_charge;
@@ -40,6 +45,7 @@ struct srd_channel {
 	struct srd_peer *peer;
 	struct srd_endpoint remote;
 	__be16 local_port;
+	bool shared;			/* the socket shares its port */
 
 	refcount_t references;
 	struct rcu_head rcu;
@@ -51,11 +57,20 @@ struct srd_channel {
 	u64 active_at;
 	struct timer_list timer;
 	u64 timer_at;
-	struct srd_sender sender;
+	u32 unfinished;			/* messages, of all senders */
+	bool gap;			/* the next ordered message follows a failure */
+	struct timerqueue_head deadlines;
+	struct srd_sender sender;	/* unordered, with no priority; others are made at need */
 	struct list_head receivers;
+	u64 idempotent_flow;		/* the last that was turned away, if @idempotent_waits */
+	bool idempotent_waits;
 
 	struct srd_account account;
 };
+
+/* The body may retire @channel, which ends the walk. */
+#define srd_channel_for_each_sender(each, channel) \
+	for (each = &(channel)->sender; each; each = (channel)->retired ? NULL : each->next)
 
 struct srd_channel *srd_channel_open(struct srd_peer *peer, struct sock *sk, __be16 local_port,
 				     __be16 remote_port);
@@ -66,7 +81,7 @@ void srd_channel_set_timer(struct srd_channel *channel, u64 due);
 void srd_channel_drained(struct srd_channel *channel);
 
 /* These take the peer's lock. The caller holds a reference. */
-void srd_channel_send(struct srd_channel *channel, struct srd_message *message);
+int srd_channel_send(struct srd_channel *channel, struct srd_message *message);
 void srd_channel_cancel(struct srd_channel *channel);
 void srd_channel_invite(struct srd_channel *channel, u32 room);
 void srd_channel_orphan(struct srd_channel *channel);

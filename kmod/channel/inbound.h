@@ -10,20 +10,27 @@
 #include "wire/packet.h"
 
 /*
- * Its receiver owns it, under the peer's lock, until it is whole. Then it is
+ * Its receiver owns it, under the peer's lock, until it is queued. Then it is
  * constant, and its socket owns it; a reader that peeks holds a reference too.
  */
 struct srd_inbound {
-	struct list_head node;		/* among the partial messages, or in the socket's queue */
+	union {
+		struct list_head node;	/* among the partial messages, or in the socket's queue */
+		struct rb_node held_node;
+	};
 	refcount_t references;
-	struct srd_channel *channel;	/* once queued; holds a reference */
+	struct srd_channel *channel;	/* whose socket has room for it; holds a reference */
 	struct rb_root fragments;	/* skbs, by offset; they may overlap */
 	struct srd_ranges received;
+	u64 whole_at;
 	u32 number;
 	u32 length;
 	u32 truesize;
+	int ifindex;
+	bool early;			/* its room is among that of messages ahead of their turn */
+	bool gap;
 	bool whole;
-	bool rejected;			/* by a filter: kept empty, to say so again */
+	bool rejected;			/* by a filter: kept empty and without room, to say so again */
 };
 
 int srd_inbound_cache_create(void);

@@ -106,22 +106,40 @@ static u32 image_offset(const struct srd_message *message, u32 offset)
 	return offset + offset / message->step * GAP;
 }
 
-/* Copies @length bytes, cut for packets that carry @step each. May sleep. */
-struct srd_message *srd_message_create(struct iov_iter *from, u32 length, u32 step)
+static struct srd_message *message_alloc(u32 length, u32 step, gfp_t gfp)
 {
-	struct srd_message *message = kmem_cache_zalloc(message_cache, GFP_KERNEL);
-	u32 most_chunks;
-	int err;
+	struct srd_message *message = kmem_cache_zalloc(message_cache, gfp);
 
 	if (!message)
-		return ERR_PTR(-ENOMEM);
+		return NULL;
 	message->length = length;
 	message->step = step;
 	refcount_set(&message->references, 1);
 	INIT_LIST_HEAD(&message->started_node);
 	message->chunks = message->few_chunks;
-	message->image_length = length ? image_offset(message, length - 1) + 1 : 0;
+	return message;
+}
 
+/* Returns NULL if memory is short. */
+struct srd_message *srd_message_create_void(void)
+{
+	struct srd_message *message = message_alloc(0, 1, GFP_ATOMIC | __GFP_NOWARN);
+
+	if (message)
+		message->flags = SRD_M_VOID;
+	return message;
+}
+
+/* Copies @length bytes, cut for packets that carry @step each. May sleep. */
+struct srd_message *srd_message_create(struct iov_iter *from, u32 length, u32 step)
+{
+	struct srd_message *message = message_alloc(length, step, GFP_KERNEL);
+	u32 most_chunks;
+	int err;
+
+	if (!message)
+		return ERR_PTR(-ENOMEM);
+	message->image_length = length ? image_offset(message, length - 1) + 1 : 0;
 	most_chunks = DIV_ROUND_UP(message->image_length, PAGE_SIZE - GAP) + 1;
 	if (most_chunks > ARRAY_SIZE(message->few_chunks))
 		message->chunks = kvmalloc_array(most_chunks, sizeof(struct srd_chunk), GFP_KERNEL);

@@ -4,6 +4,7 @@
 #define SRD_CHANNEL_MESSAGE_H
 
 #include <linux/refcount.h>
+#include <linux/timerqueue.h>
 #include <linux/uio.h>
 
 #include "core/ranges.h"
@@ -13,6 +14,7 @@ enum srd_message_state {
 	SRD_MESSAGE_WAITING,	/* not yet started */
 	SRD_MESSAGE_PARKED,	/* started, and turned away by a full receiver */
 	SRD_MESSAGE_CLEARED,	/* being sent, or sent and not yet acked */
+	SRD_MESSAGE_ACKED,	/* ordered, and held by the receiver behind an earlier one */
 	SRD_MESSAGE_FINISHED,
 };
 
@@ -29,12 +31,17 @@ struct srd_chunk {
  *
  * Its sender owns it, under the peer's lock, until it is finished; then its
  * socket does. Bursts hold further references, but not to the data.
+ *
+ * A void is an empty message that the sender makes in place of one that it has
+ * given up. No socket knows of it, and it has no @channel.
  */
 struct srd_message {
 	refcount_t references;
 	struct srd_channel *channel;	/* holds a reference until the socket lets go */
+	struct srd_sender *sender;	/* until it is finished */
 	struct list_head node;		/* in a lane, or among the socket's reports */
 	struct list_head started_node;
+	struct timerqueue_node deadline;	/* expires at 0 if there is none */
 	u64 cookie;
 	u64 first_sent_at;		/* under the current token; or 0 */
 	u32 length;
@@ -44,8 +51,13 @@ struct srd_message {
 	u32 framed;			/* headers before this byte are written and may be in use */
 	u32 framed_packets;		/* sent in bursts, and not turned away */
 	u32 step;
+	u32 priority;
 	int error;
 	u8 state;
+	u8 mode;
+	u8 flags;			/* SRD_M_* */
+	bool wants_receipt;
+	bool breaks_order;		/* its report is the first word of an ordered failure */
 	bool admitted;			/* the receiver has made room for it */
 	struct srd_ranges acked;
 
@@ -61,10 +73,16 @@ static inline u32 srd_message_span(const struct srd_message *message)
 	return message->length ?: 1;
 }
 
+static inline bool srd_message_is_void(const struct srd_message *message)
+{
+	return unlikely(message->flags & SRD_M_VOID);
+}
+
 int srd_message_cache_create(void);
 void srd_message_cache_destroy(void);
 
 struct srd_message *srd_message_create(struct iov_iter *from, u32 length, u32 step);
+struct srd_message *srd_message_create_void(void);
 void srd_message_free_data(struct srd_message *message);
 void srd_message_cut(struct srd_message *message, u32 step, u32 count, struct srd_piece *piece);
 

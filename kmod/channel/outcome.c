@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What becomes of a channel's messages: acked, turned away, or failed. */
+/* What the receiver says of a sender's messages, and what its silence means. */
 #include "channel/upcall.h"
 #include "peer/schedule.h"
 
@@ -8,78 +8,9 @@
 #define FIRST_RETRY		SRD_MS(4)
 #define LONGEST_RETRY		SRD_MS(250)
 
-static void wake(struct srd_channel *channel)
-{
-	if (channel->sender.source.unsent)
-		srd_source_wake(channel->peer, &channel->sender.source);
-}
-
-static void take_out(struct srd_channel *channel, struct srd_message *message,
-		     struct list_head *finished)
-{
-	struct srd_sender *sender = &channel->sender;
-
-	srd_source_adjust(channel->peer, &sender->source,
-			  message->next - srd_message_span(message));
-	if (unlikely(!list_empty(&message->node)))
-		list_del(&message->node);
-	list_add_tail(&message->node, finished);
-	list_del_init(&message->started_node);
-	message->state = SRD_MESSAGE_FINISHED;
-	srd_message_free_data(message);
-	if (sender->asking == message)
-		sender->asking = NULL;
-	sender->unfinished--;
-	if (!sender->source.unsent)
-		srd_source_sleep(channel->peer, &sender->source);
-}
-
-/* This may free @channel. */
-static void hand_back(struct srd_channel *channel, struct list_head *finished, int error)
-{
-	struct srd_peer *peer = channel->peer;
-
-	srd_sndbuf_finish(channel, finished, error);
-	if (unlikely(error))
-		srd_channel_check_by(channel, peer->now + srd_peer_setting(peer, PEER_TIMEOUT));
-	if (channel->sender.unfinished)
-		wake(channel);
-	else
-		srd_channel_drained(channel);
-}
-
-static void finish(struct srd_message *message, int error)
-{
-	struct srd_channel *channel = message->channel;
-	LIST_HEAD(finished);
-
-	take_out(channel, message, &finished);
-	hand_back(channel, &finished, error);
-}
-
-/* Fails every message. The next one begins a new flow. This may free @channel. */
-void srd_sender_fail(struct srd_channel *channel, int error)
-{
-	struct srd_sender *sender = &channel->sender;
-	struct srd_message *message, *next;
-	LIST_HEAD(failed);
-	int lane;
-
-	if (!sender->unfinished)
-		return;
-	list_for_each_entry_safe(message, next, &sender->started, started_node)
-		take_out(channel, message, &failed);
-	for (lane = 0; lane < SRD_LANES; lane++)
-		list_for_each_entry_safe(message, next, &sender->lanes[lane].waiting, node)
-			take_out(channel, message, &failed);
-	srd_sender_close_flow(channel);
-	hand_back(channel, &failed, error);
-}
-
 static void admit(struct srd_message *message)
 {
-	struct srd_channel *channel = message->channel;
-	struct srd_sender *sender = &channel->sender;
+	struct srd_sender *sender = message->sender;
 
 	message->admitted = true;
 	if (likely(message->state != SRD_MESSAGE_PARKED))
@@ -98,16 +29,16 @@ static void admit(struct srd_message *message)
 	message->state = SRD_MESSAGE_CLEARED;
 	if (message->next < srd_message_span(message))
 		list_move_tail(&message->node, &srd_sender_lane(sender, message)->cleared);
-	wake(channel);
+	srd_sender_wake(sender);
 }
 
 bool srd_message_acked(const struct srd_piece *piece)
 {
 	struct srd_message *message = piece->message;
 
-	if (message->state == SRD_MESSAGE_FINISHED)
+	if (message->state >= SRD_MESSAGE_ACKED)
 		return true;
-	message->channel->sender.progress_at = message->channel->peer->now;
+	message->sender->progress_at = message->sender->channel->peer->now;
 	admit(message);
 
 	if (piece->length < message->length) {
@@ -117,30 +48,50 @@ bool srd_message_acked(const struct srd_piece *piece)
 		if (!srd_ranges_covers(&message->acked, 0, message->length))
 			return true;
 	}
-	finish(message, 0);
+	srd_sender_delivered(message);
 	return true;
 }
 
-/* Takes back all of @message that was sent, to go again when there is room. */
-static void park(struct srd_channel *channel, struct srd_message *message)
+/* Only the oldest ordered message is sure to get room, so it asks first. */
+static void park_in_order(struct srd_message *message, struct list_head *parked)
 {
-	struct srd_sender *sender = &channel->sender;
+	struct srd_message *other;
+
+	list_del(&message->node);
+	other = list_first_entry_or_null(parked, struct srd_message, node);
+	if (!other || message->number < other->number) {
+		list_add(&message->node, parked);
+		return;
+	}
+	list_for_each_entry_reverse(other, parked, node)
+		if (other->number < message->number)
+			break;
+	list_add(&message->node, &other->node);
+}
+
+/* Takes back all of @message that was sent, to go again when there is room. */
+static void park(struct srd_message *message)
+{
+	struct srd_sender *sender = message->sender;
 	struct srd_lane *lane = srd_sender_lane(sender, message);
 
-	srd_source_adjust(channel->peer, &sender->source, message->next);
+	srd_source_adjust(sender->channel->peer, &sender->source, message->next);
 	message->next = 0;
-	/* They ask in turn: the receiver may hold room for one whose ack was lost. */
-	if (sender->asking == message || message->state != SRD_MESSAGE_PARKED)
-		list_move_tail(&message->node, &lane->parked);
+	if (sender->asking == message || message->state != SRD_MESSAGE_PARKED) {
+		/* Others ask in turn: the receiver may hold room for one whose ack was lost. */
+		if (srd_sender_is_ordered(sender))
+			park_in_order(message, &lane->parked);
+		else
+			list_move_tail(&message->node, &lane->parked);
+	}
 	if (sender->asking == message)
 		sender->asking = NULL;
 	message->state = SRD_MESSAGE_PARKED;
 }
 
-static void block(struct srd_channel *channel)
+static void block(struct srd_sender *sender)
 {
-	struct srd_sender *sender = &channel->sender;
-	struct srd_peer *peer = channel->peer;
+	struct srd_peer *peer = sender->channel->peer;
 	u32 longest = min_t(u64, LONGEST_RETRY, srd_peer_setting(peer, PEER_TIMEOUT) / 4);
 
 	srd_count(peer->sn, tx_blocked);
@@ -149,23 +100,35 @@ static void block(struct srd_channel *channel)
 	sender->next_allowance = 0;
 	sender->retry_wait = min(max(2 * sender->retry_wait, FIRST_RETRY), longest);
 	sender->retry_at = peer->now + sender->retry_wait;
-	srd_channel_check_by(channel, sender->retry_at);
+	srd_channel_check_by(sender->channel, sender->retry_at);
 }
 
 static void receiver_full(struct srd_message *message, u64 number)
 {
-	struct srd_channel *channel = message->channel;
-	struct srd_sender *sender = &channel->sender;
+	struct srd_sender *sender = message->sender;
+	/* One that is ahead of its turn is turned away for that, and not for a slow reader. */
+	bool early = srd_sender_is_ordered(sender) &&
+		     !list_is_first(&message->started_node, &sender->started);
 
 	/* Nobody is left to wait for a reader on an orphan's behalf. */
-	if (!channel->orphan)
-		sender->progress_at = channel->peer->now;
+	if (!sender->channel->orphan && !early)
+		sender->progress_at = sender->channel->peer->now;
 	if (message->admitted)
 		return;
-	park(channel, message);
+	park(message);
 	if (number >= sender->resumed_at && !sender->blocked)
-		block(channel);
-	wake(channel);
+		block(sender);
+	srd_sender_wake(sender);
+}
+
+/* The receiver has nothing of the flow, so the void has done its job. */
+static void void_rejected(struct srd_message *notice)
+{
+	struct srd_sender *sender = notice->sender;
+
+	srd_sender_delivered(notice);
+	if (list_empty(&sender->started))
+		srd_sender_close_flow(sender);
 }
 
 void srd_message_rejected(const struct srd_piece *piece, u32 count, enum srd_rejection reason,
@@ -175,6 +138,10 @@ void srd_message_rejected(const struct srd_piece *piece, u32 count, enum srd_rej
 
 	if (message->state == SRD_MESSAGE_FINISHED)
 		return;
+	if (srd_message_is_void(message)) {
+		void_rejected(message);
+		return;
+	}
 	/* Once every burst has come back, none is in a queue, and its headers can be reused. */
 	if (piece->count > 1) {
 		message->framed_packets -= count;
@@ -182,38 +149,41 @@ void srd_message_rejected(const struct srd_piece *piece, u32 count, enum srd_rej
 			message->framed = 0;
 	}
 
-	switch (reason) {
+	/* An unreliable message is never turned back, only acked and dropped. */
+	switch (message->mode == SRD_UNRELIABLE ? SRD_IGNORED : reason) {
 	case SRD_REJECT_FULL:
 		receiver_full(message, number);
 		break;
 	case SRD_REJECT_NO_SOCKET:
-		srd_sender_fail(message->channel, ECONNREFUSED);
+		srd_sender_fail(message->sender, ECONNREFUSED);
 		break;
 	case SRD_REJECT_FORGOTTEN:
-		srd_sender_fail(message->channel, ECONNRESET);
+		srd_sender_fail(message->sender, ECONNRESET);
 		break;
 	case SRD_REJECT_TOO_BIG:
 	case SRD_REJECT_FILTERED:
-		message->channel->sender.progress_at = message->channel->peer->now;
-		finish(message, reason == SRD_REJECT_TOO_BIG ? EMSGSIZE : ECONNREFUSED);
+		message->sender->progress_at = message->sender->channel->peer->now;
+		/* The receiver holds no room for it, so only what follows it needs a void. */
+		message->first_sent_at = 0;
+		srd_sender_give_up(message, reason == SRD_REJECT_TOO_BIG ? EMSGSIZE : ECONNREFUSED);
 		break;
 	default:
-		finish(message, EPROTO);
+		srd_sender_give_up(message, EPROTO);
 	}
 }
 
 void srd_senders_resume(struct srd_peer *peer, u64 flow, u32 room)
 {
-	struct srd_channel *channel = srd_sender_find(peer, flow);
+	struct srd_sender *sender = srd_sender_find(peer, flow);
 
-	if (!channel)
+	if (!sender)
 		return;
-	channel->sender.blocked = false;
-	channel->sender.retry_wait = 0;
-	channel->sender.allowance = room;
-	channel->sender.next_allowance = 0;
-	channel->sender.resumed_at = peer->flight.next;
-	wake(channel);
+	sender->blocked = false;
+	sender->retry_wait = 0;
+	sender->allowance = room;
+	sender->next_allowance = 0;
+	sender->resumed_at = peer->flight.next;
+	srd_sender_wake(sender);
 }
 
 static bool sent_any_before(const struct srd_sender *sender, u64 time)
@@ -226,63 +196,80 @@ static bool sent_any_before(const struct srd_sender *sender, u64 time)
 	return false;
 }
 
+static void restart(struct srd_sender *sender, u64 safe_after)
+{
+	struct srd_message *message;
+
+	srd_sender_drop_voids(sender);
+	if (sender->source.mode != SRD_IDEMPOTENT && sent_any_before(sender, safe_after)) {
+		srd_sender_fail(sender, ECONNRESET);
+		return;
+	}
+	list_for_each_entry(message, &sender->started, started_node) {
+		park(message);
+		message->first_sent_at = 0;
+		message->admitted = false;
+		srd_ranges_clear(&message->acked);
+	}
+	sender->blocked = false;
+	sender->allowance = SRD_UNLIMITED;
+	srd_sender_wake(sender);
+}
+
 void srd_senders_restart(struct srd_peer *peer, u64 safe_after)
 {
 	struct srd_channel *channel, *next;
-	struct srd_message *message;
+	struct srd_sender *sender;
 
-	list_for_each_entry_safe(channel, next, &peer->flows.channels, peer_node) {
-		struct srd_sender *sender = &channel->sender;
+	list_for_each_entry_safe(channel, next, &peer->flows.channels, peer_node)
+		srd_channel_for_each_sender(sender, channel)
+			restart(sender, safe_after);
+}
 
-		if (sent_any_before(sender, safe_after)) {
-			srd_sender_fail(channel, ECONNRESET);
-			continue;
-		}
-		list_for_each_entry(message, &sender->started, started_node) {
-			park(channel, message);
-			message->first_sent_at = 0;
-			message->admitted = false;
-			srd_ranges_clear(&message->acked);
-		}
-		sender->blocked = false;
-		sender->allowance = SRD_UNLIMITED;
-		wake(channel);
-	}
+static void refuse_sender(struct srd_sender *sender, u64 sent_at)
+{
+	/* The scoreboard is about to be cleared, so nothing would send them again. */
+	srd_sender_drop_voids(sender);
+	srd_sender_fail(sender, sent_any_before(sender, sent_at) ? ECONNRESET : ECONNREFUSED);
 }
 
 void srd_senders_refuse(struct srd_peer *peer, u64 sent_at)
 {
 	struct srd_channel *channel, *next;
+	struct srd_sender *sender;
 
 	list_for_each_entry_safe(channel, next, &peer->flows.channels, peer_node)
-		srd_sender_fail(channel, sent_any_before(&channel->sender, sent_at) ?
-					 ECONNRESET : ECONNREFUSED);
+		srd_channel_for_each_sender(sender, channel)
+			refuse_sender(sender, sent_at);
 }
 
-/* The slow timer's work. Returns when it is next needed. This may retire @channel. */
-u64 srd_sender_check(struct srd_channel *channel)
+/* The slow timer's work. Returns when it is next needed. This may retire the channel. */
+u64 srd_sender_check(struct srd_sender *sender)
 {
-	struct srd_sender *sender = &channel->sender;
-	struct srd_peer *peer = channel->peer;
-	u64 deadline;
+	struct srd_peer *peer = sender->channel->peer;
+	u64 timeout = srd_peer_setting(peer, PEER_TIMEOUT), deadline;
 
 	if (sender->blocked && peer->now >= sender->retry_at) {
 		sender->blocked = false;
-		wake(channel);
+		srd_sender_wake(sender);
 	}
-	if (!sender->unfinished)
+	if (!sender->unfinished && !sender->voids)
 		return sender->blocked ? sender->retry_at : SRD_NEVER;
 
 	/* Waiting for its turn at a peer that answers is not a failure. */
 	if (list_empty(&sender->started) && !sender->blocked)
 		sender->progress_at = max(sender->progress_at, peer->progress_at);
-	deadline = sender->progress_at + srd_peer_setting(peer, PEER_TIMEOUT);
-	if (peer->now >= deadline) {
-		srd_count(peer->sn, tx_timeouts);
-		if (peer->now - peer->heard_at >= srd_peer_setting(peer, PEER_TIMEOUT) / 2)
-			srd_event_lost(peer, ETIMEDOUT);
-		srd_sender_fail(channel, ETIMEDOUT);
+	deadline = sender->progress_at + timeout;
+	if (peer->now < deadline)
+		return sender->blocked ? min(deadline, sender->retry_at) : deadline;
+
+	if (!sender->unfinished) {
+		srd_sender_close_flow(sender);
 		return SRD_NEVER;
 	}
-	return sender->blocked ? min(deadline, sender->retry_at) : deadline;
+	srd_count(peer->sn, tx_timeouts);
+	if (peer->now - peer->heard_at >= timeout / 2)
+		srd_event_lost(peer, ETIMEDOUT);
+	srd_sender_fail(sender, ETIMEDOUT);
+	return SRD_NEVER;
 }

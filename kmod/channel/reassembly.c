@@ -1,36 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Takes data packets to their socket. Whatever is accepted here will be acked. */
+#include "channel/admission.h"
 #include "channel/receiver.h"
-#include "channel/upcall.h"
 
 #define PARTIALS_MAX		256
 #define DELIVERED_RANGES_MAX	1024
-
-static struct sock *find_socket(struct srd_peer *peer, const struct srd_packet *packet)
-{
-	const struct srd_data_header *data = &packet->headers.data;
-
-	return srd_port_lookup(peer->sn, &packet->arrival, data->destination_port,
-			       data->source_port);
-}
-
-static enum srd_rejection ignore(struct srd_peer *peer, const struct srd_packet *packet, int error)
-{
-	srd_drop_for_error(peer->sn, &peer->hosts, error, packet->count);
-	return SRD_IGNORED;
-}
 
 static enum srd_rejection open_flow(struct srd_peer *peer, const struct srd_packet *packet,
 				    struct srd_receiver **receiver)
 {
 	u64 flow = be64_to_cpu(packet->headers.data.flow);
 
-	if (!find_socket(peer, packet))
+	if (!srd_admission_socket(peer, packet))
 		return SRD_REJECT_NO_SOCKET;
 	if (srd_ranges_covers(&peer->flows.seen, flow, flow + 1))
 		return SRD_REJECT_FORGOTTEN;
 	*receiver = srd_receiver_create(peer, &packet->headers.data);
-	return IS_ERR(*receiver) ? ignore(peer, packet, PTR_ERR(*receiver)) : SRD_ACCEPTED;
+	if (IS_ERR(*receiver))
+		return srd_admission_ignore(peer, packet, PTR_ERR(*receiver));
+	return SRD_ACCEPTED;
 }
 
 static void raise_floor(struct srd_receiver *receiver, u32 floor)
@@ -56,30 +44,28 @@ static struct srd_inbound *find_partial(struct srd_receiver *receiver, u32 numbe
 	return NULL;
 }
 
-/* Reserves room for the whole message, or partial ones could fill the buffer for ever. */
 static enum srd_rejection reserve(struct srd_peer *peer, struct srd_receiver *receiver,
-				  const struct srd_packet *packet, u32 length)
+				  const struct srd_packet *packet, enum srd_admission how,
+				  struct srd_inbound **inbound)
 {
-	struct srd_channel *channel = receiver->channel;
 	enum srd_rejection verdict;
-	struct sock *sk;
+	struct srd_channel *channel;
+	bool found_now = false;
 
-	if (likely(channel)) {
-		verdict = srd_rcvbuf_admit(channel, &packet->arrival, length);
-		if (likely(verdict != SRD_REJECT_NO_SOCKET) || receiver->partial_count)
+	for (;;) {
+		if (unlikely(!receiver->channel)) {
+			channel = srd_admission_find(peer, packet, &verdict);
+			if (!channel)
+				return verdict;
+			srd_receiver_attach(receiver, channel);
+			found_now = true;
+		}
+		verdict = srd_admission_begin(receiver->channel, packet, how, inbound);
+		if (likely(verdict != SRD_REJECT_NO_SOCKET) || found_now ||
+		    !srd_receiver_can_move(receiver))
 			return verdict;
 		srd_receiver_detach(peer, receiver);
 	}
-
-	sk = find_socket(peer, packet);
-	if (!sk)
-		return SRD_REJECT_NO_SOCKET;
-	channel = srd_channel_open(peer, sk, receiver->local_port, receiver->remote_port);
-	if (IS_ERR(channel))
-		return PTR_ERR(channel) == -ECONNREFUSED ? SRD_REJECT_NO_SOCKET :
-		       ignore(peer, packet, PTR_ERR(channel));
-	srd_receiver_attach(receiver, channel);
-	return srd_rcvbuf_admit(channel, &packet->arrival, length);
 }
 
 static enum srd_rejection too_scattered(struct srd_peer *peer, const struct srd_packet *packet)
@@ -91,31 +77,32 @@ static enum srd_rejection too_scattered(struct srd_peer *peer, const struct srd_
 static enum srd_rejection begin(struct srd_peer *peer, struct srd_receiver *receiver,
 				const struct srd_packet *packet, struct srd_inbound **inbound)
 {
-	u32 length = ntohl(packet->headers.data.length);
+	const struct srd_data_header *data = &packet->headers.data;
+	bool ordered = srd_receiver_is_ordered(receiver);
+	bool early = ordered && ntohl(data->message) != receiver->next;
+	u32 length = ntohl(data->length);
 	enum srd_rejection verdict;
-	struct srd_route_key key;
 
 	if (unlikely(length > srd_peer_setting(peer, MAX_MESSAGE)))
 		return SRD_REJECT_TOO_BIG;
-	if (unlikely(receiver->partial_count >= PARTIALS_MAX) && packet->payload < length)
+	/* The message that all the others wait for is never kept out by them. */
+	if (unlikely(receiver->partial_count >= PARTIALS_MAX) && packet->payload < length &&
+	    (!ordered || early))
 		return too_scattered(peer, packet);
 
-	verdict = reserve(peer, receiver, packet, length);
-	receiver->turned_away |= verdict == SRD_REJECT_FULL;
-	if (receiver->channel) {
-		/* The answer leaves as the socket's own packets would. */
-		key = srd_route_key_of(receiver->channel->sk);
-		srd_route_cache_rekey(&peer->routes, &key);
-		receiver->channel->active_at = peer->now;
+	verdict = reserve(peer, receiver, packet, early ? SRD_ADMIT_EARLY : SRD_ADMIT_OR_QUEUE,
+			  inbound);
+	if (unlikely(verdict == SRD_REJECT_FULL)) {
+		receiver->turned_away = true;
+		/* Those that are held wait for the reader now, and that may take any time. */
+		if (ordered && !early)
+			receiver->progress_at = peer->now;
 	}
 	if (unlikely(verdict))
 		return verdict;
 
-	*inbound = srd_inbound_create(ntohl(packet->headers.data.message), length);
-	if (unlikely(!*inbound)) {
-		srd_rcvbuf_unreserve(receiver->channel, length);
-		return ignore(peer, packet, -ENOMEM);
-	}
+	if (ordered)
+		(*inbound)->gap = data->message_flags & SRD_M_GAP;
 	list_add_tail(&(*inbound)->node, &receiver->partials);
 	receiver->partial_count++;
 	if (packet->payload < length)
@@ -124,24 +111,48 @@ static enum srd_rejection begin(struct srd_peer *peer, struct srd_receiver *rece
 	return SRD_ACCEPTED;
 }
 
-static enum srd_rejection deliver(struct srd_peer *peer, struct srd_receiver *receiver,
-				  struct srd_inbound *inbound, bool in_one_go)
+/* Passes on the whole @inbound, unless its socket has closed. */
+static bool hand_over(struct srd_receiver *receiver, struct srd_inbound *inbound,
+		      const struct srd_packet *packet)
 {
-	u32 number = inbound->number;
-	enum srd_rejection verdict;
+	u32 length = inbound->length;
 
-	list_del(&inbound->node);
-	verdict = srd_rcvbuf_deliver(receiver->channel, inbound);
+	if (!srd_receiver_is_ordered(receiver))
+		return srd_rcvbuf_deliver(inbound) ||
+		       (srd_admission_move(inbound, packet) && srd_rcvbuf_deliver(inbound));
+
+	if (inbound->number != receiver->next)
+		srd_order_hold(receiver, inbound);
+	else if (srd_rcvbuf_deliver(inbound))
+		srd_order_advance(receiver, length);
+	else
+		return false;
+	return true;
+}
+
+static enum srd_rejection deliver(struct srd_peer *peer, struct srd_receiver *receiver,
+				  struct srd_inbound *inbound, const struct srd_packet *packet,
+				  bool in_one_go)
+{
+	enum srd_rejection verdict = srd_filter(inbound);
+	u32 number = inbound->number;
+
 	if (likely(!verdict)) {
-		receiver->partial_count--;
-		srd_ranges_add(&receiver->delivered, number, number + 1ULL, DELIVERED_RANGES_MAX);
-		return SRD_ACCEPTED;
+		inbound->whole_at = peer->now;
+		list_del(&inbound->node);
+		if (likely(hand_over(receiver, inbound, packet))) {
+			receiver->partial_count--;
+			srd_ranges_add(&receiver->delivered, number, number + 1ULL,
+				       DELIVERED_RANGES_MAX);
+			return SRD_ACCEPTED;
+		}
+		list_add_tail(&inbound->node, &receiver->partials);
+		verdict = SRD_REJECT_NO_SOCKET;
 	}
 
 	/* If earlier fragments were acked, starting over would ack it all and deliver nothing. */
-	list_add_tail(&inbound->node, &receiver->partials);
 	if (verdict == SRD_REJECT_FILTERED || in_one_go) {
-		srd_rcvbuf_unreserve(receiver->channel, inbound->length);
+		srd_rcvbuf_unreserve(inbound->channel, inbound->length, inbound->early);
 		srd_inbound_empty(inbound);
 		inbound->rejected = true;
 		if (in_one_go)
@@ -177,7 +188,9 @@ static enum srd_rejection assemble(struct srd_peer *peer, struct srd_receiver *r
 	switch (err) {
 	case 0:
 		receiver->progress_at = peer->now;
-		return inbound->whole ? deliver(peer, receiver, inbound, first) : SRD_ACCEPTED;
+		if (!inbound->whole)
+			return SRD_ACCEPTED;
+		return deliver(peer, receiver, inbound, packet, first);
 	case -EEXIST:
 		*duplicate = true;
 		return SRD_ACCEPTED;
@@ -187,10 +200,21 @@ static enum srd_rejection assemble(struct srd_peer *peer, struct srd_receiver *r
 	case -ENOMEM:
 		if (first)
 			srd_receiver_drop_partial(receiver, inbound);
-		return ignore(peer, packet, err);
+		return srd_admission_ignore(peer, packet, err);
 	default:
 		return too_scattered(peer, packet);
 	}
+}
+
+/* The sender has given up message @number, which now counts as delivered. */
+static enum srd_rejection accept_void(struct srd_receiver *receiver, u32 number)
+{
+	struct srd_inbound *inbound = find_partial(receiver, number);
+
+	if (inbound)
+		srd_receiver_drop_partial(receiver, inbound);
+	srd_ranges_add(&receiver->delivered, number, number + 1ULL, DELIVERED_RANGES_MAX);
+	return SRD_ACCEPTED;
 }
 
 static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *packet, bool *duplicate)
@@ -206,7 +230,8 @@ static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *pack
 		if (verdict)
 			return verdict;
 	} else if (unlikely(receiver->local_port != data->destination_port ||
-			    receiver->remote_port != data->source_port)) {
+			    receiver->remote_port != data->source_port ||
+			    receiver->mode != data->mode)) {
 		srd_peer_drop(peer, rx_mismatch, packet->count);
 		return SRD_IGNORED;
 	}
@@ -215,6 +240,17 @@ static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *pack
 		list_move_tail(&receiver->node, &peer->flows.detached);
 
 	raise_floor(receiver, number - ntohs(data->message_lag));
+	if (srd_receiver_is_ordered(receiver)) {
+		/* A sender that skips a message begins a new flow. */
+		if (receiver->floor > receiver->next) {
+			srd_receiver_forget(peer, receiver);
+			return SRD_REJECT_FORGOTTEN;
+		}
+		if (data->message_flags & SRD_M_VOID)
+			srd_order_end_at(receiver, number);
+		if (number >= receiver->end)
+			return SRD_ACCEPTED;
+	}
 	if (unlikely(number < receiver->floor ||
 		     srd_ranges_covers(&receiver->delivered, number, number + 1))) {
 		*duplicate = true;
@@ -227,17 +263,27 @@ static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *pack
 	limit = number == receiver->floor ? DELIVERED_RANGES_MAX : DELIVERED_RANGES_MAX - 1;
 	if (unlikely(!srd_ranges_reserve(&receiver->delivered, number, number + 1, limit)))
 		return too_scattered(peer, packet);
+	if (unlikely(data->message_flags & SRD_M_VOID))
+		return accept_void(receiver, number);
 	return assemble(peer, receiver, packet, duplicate);
 }
 
 enum srd_rejection srd_receivers_input(struct srd_peer *peer, struct srd_packet *packet,
 				       bool *duplicate)
 {
-	enum srd_rejection verdict = receive(peer, packet, duplicate);
+	u8 mode = packet->headers.data.mode;
+	enum srd_rejection verdict;
 
+	if (unlikely(srd_mode_is_stateless(mode)))
+		verdict = srd_stateless_input(peer, packet);
+	else
+		verdict = receive(peer, packet, duplicate);
 	if (likely(verdict == SRD_ACCEPTED))
 		return verdict;
-	if (verdict == SRD_REJECT_FULL)
+
+	if (verdict == SRD_REJECT_FULL && mode == SRD_UNRELIABLE)
+		srd_peer_drop(peer, rx_unreliable_full, packet->count);
+	else if (verdict == SRD_REJECT_FULL)
 		srd_peer_drop(peer, rx_full, packet->count);
 	else if (verdict == SRD_REJECT_NO_SOCKET)
 		srd_peer_drop(peer, rx_no_socket, packet->count);
@@ -247,5 +293,6 @@ enum srd_rejection srd_receivers_input(struct srd_peer *peer, struct srd_packet 
 		srd_peer_drop(peer, rx_too_big, packet->count);
 	else if (verdict == SRD_REJECT_FILTERED)
 		srd_peer_drop(peer, rx_filtered, packet->count);
-	return verdict;
+	/* The network delivered it, and that is all that its sender wants to know. */
+	return mode == SRD_UNRELIABLE ? SRD_ACCEPTED : verdict;
 }

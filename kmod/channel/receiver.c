@@ -3,8 +3,8 @@
  * The lifetime of receivers. One may be forgotten at any time: its flow stays
  * in the peer's set of those seen, so later packets are rejected, not delivered.
  */
+#include "channel/admission.h"
 #include "channel/receiver.h"
-#include "channel/upcall.h"
 #include "peer/control.h"
 
 #define FLOW_MEMORY	SRD_SECONDS(30)
@@ -75,6 +75,10 @@ struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd
 	receiver->flow = be64_to_cpu(data->flow);
 	receiver->local_port = data->destination_port;
 	receiver->remote_port = data->source_port;
+	receiver->mode = data->mode;
+	/* After a restart, a flow goes on from where it was. */
+	receiver->next = ntohl(data->message) - ntohs(data->message_lag);
+	receiver->end = U32_MAX;
 	INIT_LIST_HEAD(&receiver->partials);
 	list_add_tail(&receiver->node, &peer->flows.detached);
 	rb_add(&receiver->flow_node, &peer->flows.receivers, receiver_less);
@@ -83,21 +87,17 @@ struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd
 
 void srd_receiver_drop_partial(struct srd_receiver *receiver, struct srd_inbound *inbound)
 {
-	if (!inbound->rejected) {
-		srd_count(receiver->channel->peer->sn, rx_abandoned);
-		srd_rcvbuf_unreserve(receiver->channel, inbound->length);
-	}
+	if (!inbound->rejected)
+		srd_count(inbound->channel->peer->sn, rx_abandoned);
 	list_del(&inbound->node);
 	receiver->partial_count--;
-	srd_inbound_free(inbound);
+	srd_admission_abandon(inbound);
 }
 
 void srd_receiver_forget(struct srd_peer *peer, struct srd_receiver *receiver)
 {
-	struct srd_inbound *inbound, *next;
-
-	list_for_each_entry_safe(inbound, next, &receiver->partials, node)
-		srd_receiver_drop_partial(receiver, inbound);
+	/* This drops every message, whatever the flow's mode. */
+	srd_order_end_at(receiver, 0);
 	list_del(&receiver->node);
 	rb_erase(&receiver->flow_node, &peer->flows.receivers);
 	srd_ranges_clear(&receiver->delivered);
@@ -111,10 +111,22 @@ void srd_receiver_attach(struct srd_receiver *receiver, struct srd_channel *chan
 	list_move_tail(&receiver->node, &channel->receivers);
 }
 
-/* Fragments that were acked cannot be dropped quietly, so with any the flow ends. */
+static bool holds_messages(const struct srd_receiver *receiver)
+{
+	return receiver->partial_count || !RB_EMPTY_ROOT(&receiver->held);
+}
+
+/* Can the flow go on at another socket? One that shares the port can take its messages. */
+bool srd_receiver_can_move(const struct srd_receiver *receiver)
+{
+	return !holds_messages(receiver) ||
+	       (receiver->channel->shared && !srd_receiver_is_ordered(receiver));
+}
+
+/* Fragments that were acked cannot be dropped quietly, so the flow may end with them. */
 void srd_receiver_detach(struct srd_peer *peer, struct srd_receiver *receiver)
 {
-	if (receiver->partial_count) {
+	if (!srd_receiver_can_move(receiver)) {
 		srd_receiver_forget(peer, receiver);
 		return;
 	}
@@ -140,6 +152,9 @@ void srd_receivers_resume(struct srd_channel *channel, u32 room)
 			srd_control_resume(channel->peer, receiver->flow, room);
 		receiver->turned_away = false;
 	}
+	if (channel->idempotent_waits)
+		srd_control_resume(channel->peer, channel->idempotent_flow, room);
+	channel->idempotent_waits = false;
 }
 
 static bool holds_room(const struct srd_receiver *receiver)
@@ -149,7 +164,7 @@ static bool holds_room(const struct srd_receiver *receiver)
 	list_for_each_entry(inbound, &receiver->partials, node)
 		if (!inbound->rejected)
 			return true;
-	return false;
+	return !RB_EMPTY_ROOT(&receiver->held);
 }
 
 /* Detaches those whose senders have gone quiet or stuck. Returns when to look again. */
@@ -164,10 +179,12 @@ u64 srd_receivers_check(struct srd_channel *channel)
 
 		if (holds_room(receiver))
 			deadline = receiver->progress_at + srd_peer_setting(peer, PEER_TIMEOUT);
-		if (peer->now >= deadline)
-			srd_receiver_detach(peer, receiver);
-		else
+		if (peer->now < deadline)
 			due = min(due, deadline);
+		else if (holds_messages(receiver))
+			srd_receiver_forget(peer, receiver);
+		else
+			srd_receiver_detach(peer, receiver);
 	}
 	return due;
 }

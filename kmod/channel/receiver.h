@@ -23,9 +23,21 @@ struct srd_receiver {
 	struct srd_ranges delivered;
 	struct list_head partials;
 	u32 partial_count;
+	u8 mode;
 	bool turned_away;		/* it waits to hear that there is room */
+
+	/* Ordered flows only */
+	u32 next;			/* the message whose turn it is */
+	u32 end;			/* this one and all after it were given up */
+	struct rb_root held;		/* whole messages that wait for theirs, by number */
 };
 
+static inline bool srd_receiver_is_ordered(const struct srd_receiver *receiver)
+{
+	return unlikely(receiver->mode == SRD_ORDERED);
+}
+
+bool srd_receiver_can_move(const struct srd_receiver *receiver);
 struct srd_receiver *srd_receiver_find(struct srd_peer *peer, u64 flow);
 struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd_data_header *data);
 void srd_receiver_attach(struct srd_receiver *receiver, struct srd_channel *channel);
@@ -36,5 +48,13 @@ void srd_receiver_drop_partial(struct srd_receiver *receiver, struct srd_inbound
 void srd_receivers_detach(struct srd_channel *channel);
 void srd_receivers_resume(struct srd_channel *channel, u32 room);
 u64 srd_receivers_check(struct srd_channel *channel);
+
+/* order.c */
+void srd_order_hold(struct srd_receiver *receiver, struct srd_inbound *inbound);
+void srd_order_advance(struct srd_receiver *receiver, u32 length);
+void srd_order_end_at(struct srd_receiver *receiver, u32 number);
+
+/* stateless.c */
+enum srd_rejection srd_stateless_input(struct srd_peer *peer, struct srd_packet *packet);
 
 #endif /* SRD_CHANNEL_RECEIVER_H */

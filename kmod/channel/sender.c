@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Chooses what a channel sends next. */
+/* Chooses what a sender sends next. */
 #include "channel/channel.h"
 #include "peer/control.h"
 #include "peer/schedule.h"
@@ -9,28 +9,26 @@
 /* A new flow begins here, so that message numbers never wrap. */
 #define LAST_NUMBER	S32_MAX
 
-static struct srd_channel *channel_of_flow(const struct rb_node *node)
+static struct srd_sender *sender_of_flow(const struct rb_node *node)
 {
-	return rb_entry(node, struct srd_channel, sender.flow_node);
+	return rb_entry_safe(node, struct srd_sender, flow_node);
 }
 
 static bool sender_less(struct rb_node *a, const struct rb_node *b)
 {
-	return channel_of_flow(a)->sender.flow < channel_of_flow(b)->sender.flow;
+	return sender_of_flow(a)->flow < sender_of_flow(b)->flow;
 }
 
 static int sender_compare(const void *key, const struct rb_node *node)
 {
-	u64 wanted = *(const u64 *)key, flow = channel_of_flow(node)->sender.flow;
+	u64 wanted = *(const u64 *)key, flow = sender_of_flow(node)->flow;
 
 	return (wanted > flow) - (wanted < flow);
 }
 
-struct srd_channel *srd_sender_find(struct srd_peer *peer, u64 flow)
+struct srd_sender *srd_sender_find(struct srd_peer *peer, u64 flow)
 {
-	struct rb_node *node = rb_find(&flow, &peer->flows.senders, sender_compare);
-
-	return node ? channel_of_flow(node) : NULL;
+	return sender_of_flow(rb_find(&flow, &peer->flows.senders, sender_compare));
 }
 
 static void reset_flow(struct srd_sender *sender)
@@ -42,12 +40,14 @@ static void reset_flow(struct srd_sender *sender)
 	sender->retry_wait = 0;
 }
 
-void srd_sender_init(struct srd_channel *channel)
+void srd_sender_init(struct srd_sender *sender, struct srd_channel *channel, u8 mode, u32 priority)
 {
-	struct srd_sender *sender = &channel->sender;
 	int i;
 
+	sender->channel = channel;
 	sender->source.sk = channel->sk;
+	sender->source.mode = mode;
+	sender->source.priority = priority;
 	INIT_LIST_HEAD(&sender->source.node);
 	INIT_LIST_HEAD(&sender->started);
 	for (i = 0; i < SRD_LANES; i++) {
@@ -58,29 +58,62 @@ void srd_sender_init(struct srd_channel *channel)
 	reset_flow(sender);
 }
 
-/* No message is started. The notice only lets the receiver free its state sooner. */
-void srd_sender_close_flow(struct srd_channel *channel)
+/* Only voids are started. The notice only lets the receiver free its state sooner. */
+void srd_sender_close_flow(struct srd_sender *sender)
 {
-	struct srd_sender *sender = &channel->sender;
+	struct srd_peer *peer = sender->channel->peer;
 
 	if (RB_EMPTY_NODE(&sender->flow_node))
 		return;
-	rb_erase(&sender->flow_node, &channel->peer->flows.senders);
+	srd_sender_drop_voids(sender);
+	rb_erase(&sender->flow_node, &peer->flows.senders);
 	reset_flow(sender);
-	srd_control_close(channel->peer, sender->flow);
+	srd_control_close(peer, sender->flow);
 }
 
-void srd_sender_enqueue(struct srd_channel *channel, struct srd_message *message)
+void srd_sender_wake(struct srd_sender *sender)
 {
-	struct srd_sender *sender = &channel->sender;
+	if (sender->source.unsent)
+		srd_source_wake(sender->channel->peer, &sender->source);
+}
+
+void srd_sender_set_priority(struct srd_sender *sender, u32 priority)
+{
+	if (priority == sender->source.priority)
+		return;
+	srd_source_sleep(sender->channel->peer, &sender->source);
+	sender->source.priority = priority;
+	srd_sender_wake(sender);
+}
+
+/* An ordered message cannot pass those before it, so it lends them its priority. */
+static void join_order(struct srd_sender *sender, struct srd_message *message)
+{
+	u32 level = srd_level(message->priority);
+
+	if (sender->channel->gap)
+		message->flags |= SRD_M_GAP;
+	sender->channel->gap = false;
+	sender->at_level[level]++;
+	if (!sender->unfinished || level >= srd_level(sender->source.priority))
+		srd_sender_set_priority(sender, message->priority);
+}
+
+void srd_sender_enqueue(struct srd_sender *sender, struct srd_message *message)
+{
+	struct srd_channel *channel = sender->channel;
 	struct srd_peer *peer = channel->peer;
 
+	message->sender = sender;
+	if (srd_sender_is_ordered(sender))
+		join_order(sender, message);
 	if (!sender->unfinished++) {
 		if (unlikely(peer->now - sender->progress_at > FLOW_IDLE))
-			srd_sender_close_flow(channel);
+			srd_sender_close_flow(sender);
 		sender->progress_at = peer->now;
 		srd_channel_check_by(channel, peer->now + srd_peer_setting(peer, PEER_TIMEOUT));
 	}
+	channel->unfinished++;
 	list_add_tail(&message->node, &srd_sender_lane(sender, message)->waiting);
 	srd_source_adjust(peer, &sender->source, srd_message_span(message));
 	srd_source_wake(peer, &sender->source);
@@ -96,15 +129,15 @@ static u32 oldest_number(struct srd_sender *sender)
 }
 
 /* Gives @message its number, unless older ones must finish first. */
-static bool start(struct srd_channel *channel, struct srd_message *message)
+static bool start(struct srd_sender *sender, struct srd_message *message)
 {
-	struct srd_sender *sender = &channel->sender;
-	struct srd_flows *flows = &channel->peer->flows;
+	struct srd_flows *flows = &sender->channel->peer->flows;
 
-	if (unlikely(sender->next_number == LAST_NUMBER)) {
+	/* An ordered flow ends where a message failed. */
+	if (unlikely(sender->next_number == LAST_NUMBER || (message->flags & SRD_M_GAP))) {
 		if (!list_empty(&sender->started))
 			return false;
-		srd_sender_close_flow(channel);
+		srd_sender_close_flow(sender);
 	}
 	if (unlikely(sender->next_number - oldest_number(sender) > U16_MAX))
 		return false;
@@ -118,9 +151,8 @@ static bool start(struct srd_channel *channel, struct srd_message *message)
 }
 
 /* The message of @lane that may send now. One that the receiver has room for always may. */
-static struct srd_message *next_in_lane(struct srd_channel *channel, struct srd_lane *lane)
+static struct srd_message *next_in_lane(struct srd_sender *sender, struct srd_lane *lane)
 {
-	struct srd_sender *sender = &channel->sender;
 	struct srd_message *message;
 	u32 cost;
 
@@ -132,7 +164,7 @@ static struct srd_message *next_in_lane(struct srd_channel *channel, struct srd_
 	message = list_first_entry_or_null(&lane->parked, struct srd_message, node);
 	if (likely(!message)) {
 		message = list_first_entry_or_null(&lane->waiting, struct srd_message, node);
-		if (!message || !start(channel, message))
+		if (!message || !start(sender, message))
 			return NULL;
 	}
 
@@ -148,26 +180,47 @@ static struct srd_message *next_in_lane(struct srd_channel *channel, struct srd_
 	return message;
 }
 
+/* Why @message may not go on the wire any more, or 0. */
+static int obstacle(const struct srd_message *message)
+{
+	const struct srd_peer *peer = message->sender->channel->peer;
+
+	if (unlikely(message->deadline.expires) && peer->now >= message->deadline.expires)
+		return ETIME;
+	if (unlikely(srd_mode_is_stateless(message->mode)) &&
+	    message->length > srd_peer_payload_limit(peer))
+		return EMSGSIZE;
+	return 0;
+}
+
 bool srd_source_next(struct srd_source *source, u32 step, u32 count, struct srd_piece *piece)
 {
-	struct srd_channel *channel = container_of(source, struct srd_channel, sender.source);
-	struct srd_sender *sender = &channel->sender;
+	struct srd_sender *sender = container_of(source, struct srd_sender, source);
 	int lane = sender->short_lead < step * count ? SRD_LANE_SHORT : SRD_LANE_LONG;
-	struct srd_message *message = next_in_lane(channel, &sender->lanes[lane]);
+	struct srd_message *message = next_in_lane(sender, &sender->lanes[lane]);
+	struct srd_peer *peer = sender->channel->peer;
 	u32 before;
+	int error;
 
 	if (!message) {
 		lane = !lane;
-		message = next_in_lane(channel, &sender->lanes[lane]);
-		if (!message)
+		message = next_in_lane(sender, &sender->lanes[lane]);
+		if (!message) {
+			srd_source_sleep(peer, source);
 			return false;
+		}
+	}
+	error = obstacle(message);
+	if (unlikely(error)) {
+		srd_sender_give_up(message, error);
+		return false;
 	}
 
 	before = message->next;
 	srd_message_cut(message, step, message == sender->asking ? 1 : count, piece);
-	srd_source_adjust(channel->peer, source, before - message->next);
+	srd_source_adjust(peer, source, before - message->next);
 	if (!message->first_sent_at)
-		message->first_sent_at = channel->peer->now;
+		message->first_sent_at = peer->now;
 	if (message->next == srd_message_span(message))
 		list_del_init(&message->node);
 	else if (!before && message->state == SRD_MESSAGE_CLEARED)
@@ -185,26 +238,45 @@ bool srd_message_wants(const struct srd_piece *piece)
 {
 	struct srd_message *message = piece->message;
 
-	return message->state != SRD_MESSAGE_FINISHED && piece->offset < message->next &&
+	return message->state < SRD_MESSAGE_ACKED && piece->offset < message->next &&
 	       !srd_ranges_covers(&message->acked, piece->offset,
 				  piece->offset + (piece->length ?: 1));
 }
 
+bool srd_message_forsake(struct srd_message *message)
+{
+	int error = obstacle(message) ?: message->mode == SRD_UNRELIABLE ? ECOMM : 0;
+
+	if (error)
+		srd_sender_give_up(message, error);
+	return error;
+}
+
+/* Each copy of an idempotent message that arrives is delivered. */
+u32 srd_message_copies(const struct srd_message *message, u32 wanted)
+{
+	if (obstacle(message) || message->mode == SRD_UNRELIABLE)
+		return 0;
+	return message->mode == SRD_IDEMPOTENT ? min(wanted, 1U) : wanted;
+}
+
 struct srd_source *srd_message_source(struct srd_message *message)
 {
-	return &message->channel->sender.source;
+	return &message->sender->source;
 }
 
 void srd_message_describe(const struct srd_piece *piece, struct srd_data_header *header)
 {
 	const struct srd_message *message = piece->message;
-	struct srd_channel *channel = message->channel;
+	struct srd_sender *sender = message->sender;
 
-	header->flow = cpu_to_be64(channel->sender.flow);
-	header->source_port = channel->local_port;
-	header->destination_port = channel->remote.port;
+	header->flow = cpu_to_be64(sender->flow);
+	header->source_port = sender->channel->local_port;
+	header->destination_port = sender->channel->remote.port;
 	header->message = htonl(message->number);
-	header->message_lag = htons(message->number - oldest_number(&channel->sender));
+	header->message_lag = htons(message->number - oldest_number(sender));
+	header->mode = message->mode;
+	header->message_flags = message->flags;
 	header->length = htonl(message->length);
 	header->offset = htonl(piece->offset);
 }

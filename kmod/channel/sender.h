@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The sending half of a channel. All of it is under the peer's lock. */
+/*
+ * Sends a channel's messages of one mode and one level of priority, as one flow
+ * at a time. Ordered messages of all levels share one. Under the peer's lock.
+ */
 #ifndef SRD_CHANNEL_SENDER_H
 #define SRD_CHANNEL_SENDER_H
 
@@ -17,12 +20,16 @@ struct srd_lane {
 /* Short messages have a lane of their own, so that they can pass long ones. */
 enum { SRD_LANE_SHORT, SRD_LANE_LONG, SRD_LANES };
 
+/* Owned by its channel, and freed with it. */
 struct srd_sender {
 	struct srd_source source;
+	struct srd_channel *channel;	/* constant */
+	struct srd_sender *next;	/* of the same channel */
 	struct srd_lane lanes[SRD_LANES];
 	u32 short_lead;			/* bytes since the long lane's last turn */
 	u32 unfinished;			/* messages */
-	struct list_head started;	/* unfinished messages that have a number, in order */
+	u32 voids;			/* not counted among them */
+	struct list_head started;	/* those of both kinds that have a number, in order */
 	u64 progress_at;
 
 	struct rb_node flow_node;	/* empty unless a flow is open */
@@ -37,23 +44,42 @@ struct srd_sender {
 	u32 retry_wait;
 	u64 retry_at;
 	u64 resumed_at;			/* a packet number: rejections below it are out of date */
+
+	u32 at_level[SRD_LEVELS];	/* unfinished ordered messages */
+	struct rcu_head rcu;
 };
 
-void srd_sender_init(struct srd_channel *channel);
-void srd_sender_enqueue(struct srd_channel *channel, struct srd_message *message);
-void srd_sender_fail(struct srd_channel *channel, int error);
-void srd_sender_close_flow(struct srd_channel *channel);
-u64 srd_sender_check(struct srd_channel *channel);
-
-/* Between sender.c, which sends, and outcome.c, which hears what came of it */
 #define SRD_UNLIMITED	(U64_MAX / 4)
+
+static inline bool srd_sender_is_ordered(const struct srd_sender *sender)
+{
+	return unlikely(sender->source.mode == SRD_ORDERED);
+}
 
 static inline struct srd_lane *srd_sender_lane(struct srd_sender *sender,
 					       const struct srd_message *message)
 {
-	return &sender->lanes[message->length > SZ_16K ? SRD_LANE_LONG : SRD_LANE_SHORT];
+	bool passes = message->length <= SZ_16K && !srd_sender_is_ordered(sender);
+
+	return &sender->lanes[passes ? SRD_LANE_SHORT : SRD_LANE_LONG];
 }
 
-struct srd_channel *srd_sender_find(struct srd_peer *peer, u64 flow);
+/* sender.c: what goes next */
+void srd_sender_init(struct srd_sender *sender, struct srd_channel *channel, u8 mode, u32 priority);
+struct srd_sender *srd_sender_find(struct srd_peer *peer, u64 flow);
+void srd_sender_enqueue(struct srd_sender *sender, struct srd_message *message);
+void srd_sender_set_priority(struct srd_sender *sender, u32 priority);
+void srd_sender_close_flow(struct srd_sender *sender);
+void srd_sender_wake(struct srd_sender *sender);
+
+/* outcome.c: what the receiver says of it */
+u64 srd_sender_check(struct srd_sender *sender);
+
+/* finish.c: the end of a message. The last three may free the channel. */
+void srd_sender_stop_sending(struct srd_message *message);
+void srd_sender_drop_voids(struct srd_sender *sender);
+void srd_sender_delivered(struct srd_message *message);
+void srd_sender_give_up(struct srd_message *message, int error);
+void srd_sender_fail(struct srd_sender *sender, int error);
 
 #endif /* SRD_CHANNEL_SENDER_H */

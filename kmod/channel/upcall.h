@@ -12,6 +12,8 @@
 /* The socket that takes such packets, valid while bottom halves stay off; or NULL. */
 struct sock *srd_port_lookup(struct srd_net *sn, const struct srd_arrival *arrival,
 			     __be16 local_port, __be16 remote_port);
+/* The @turn-th of the sockets that share the port of @sk and seem to have room; or @sk. */
+struct sock *srd_port_spread(struct sock *sk, u32 turn, u32 length);
 
 struct srd_channel *srd_sock_find_channel(struct sock *sk, const struct srd_peer *peer,
 					  const struct srd_endpoint *remote);
@@ -20,15 +22,25 @@ bool srd_sock_add_channel(struct srd_channel *channel);
 /* Fails if the socket is open and still needs the channel. */
 bool srd_sock_remove_channel(struct srd_channel *channel);
 
-/* Takes over the finished @messages, which are linked by their nodes. */
+/* Takes over the finished @messages of one sender. @error is for those without their own. */
 void srd_sndbuf_finish(struct srd_channel *channel, struct list_head *messages, int error);
 /* Lets an error lapse if its time has come. Returns whether one is still pending. */
-bool srd_sndbuf_age_error(struct srd_channel *channel);
+bool srd_failure_age(struct srd_channel *channel);
+/* Has the program yet to hear that an ordered message failed? */
+bool srd_failure_is_untold(struct srd_channel *channel);
 
-enum srd_rejection srd_rcvbuf_admit(struct srd_channel *channel, const struct srd_arrival *arrival,
-				    u32 length);
-void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length);
-/* If it accepts @inbound, takes over both it and its reservation. */
-enum srd_rejection srd_rcvbuf_deliver(struct srd_channel *channel, struct srd_inbound *inbound);
+enum srd_admission {
+	SRD_ADMIT_OR_QUEUE,	/* a sender that is turned away is invited later */
+	SRD_ADMIT_IF_ROOM,
+	SRD_ADMIT_EARLY,	/* ordered, and ahead of its turn */
+	SRD_ADMIT_ANYWAY,	/* its room was in a socket that has closed */
+};
+
+enum srd_rejection srd_rcvbuf_admit(struct srd_channel *channel, const struct srd_packet *packet,
+				    enum srd_admission how);
+void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length, bool early);
+enum srd_rejection srd_filter(const struct srd_inbound *inbound);
+/* Takes over @inbound and its room, unless the socket has closed. */
+bool srd_rcvbuf_deliver(struct srd_inbound *inbound);
 
 #endif /* SRD_CHANNEL_UPCALL_H */

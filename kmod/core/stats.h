@@ -16,6 +16,9 @@
 	X(tx_blocked, "Times that a full receiver stopped a channel") \
 	X(tx_failed, "Messages that failed") \
 	X(tx_orphans_failed, "Messages that failed after their socket closed") \
+	X(tx_expired, "Messages given up at their deadline") \
+	X(tx_voids, "Notices that a message was given up") \
+	X(tx_unreliable_lost, "Unreliable messages that were lost or given up") \
 	X(tx_timeouts, "Channels that reached peer-timeout") \
 	X(lost_same_path, "Losses shown by a later packet on the same path") \
 	X(lost_reorder_window, "Losses shown by later packets on other paths") \
@@ -32,6 +35,7 @@
 	X(peer_restarts, "Times that a peer had forgotten this host") \
 	X(errors_lapsed, "Failures that no send asked about in time") \
 	X(rx_messages, "Messages queued on sockets") \
+	X(rx_held, "Ordered messages that had to wait for an earlier one") \
 	X(rx_packets, "Packets received") \
 	X(rx_aggregates, "GRO aggregates received whole") \
 	X(rx_marked, "Packets with an ECN congestion mark") \
@@ -51,6 +55,7 @@
 	X(tx_no_memory, "Packets not sent for want of memory") \
 	X(rx_duplicates, "Data packets that brought nothing new") \
 	X(rx_full, "Packets rejected because the receive buffer was full") \
+	X(rx_unreliable_full, "Unreliable messages dropped because the receive buffer was full") \
 	X(rx_no_socket, "Packets rejected because no socket takes them") \
 	X(rx_too_big, "Packets rejected because of max-message") \
 	X(rx_filtered, "Packets rejected by a socket filter") \

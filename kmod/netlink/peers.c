@@ -29,23 +29,22 @@ static bool selects(const struct selector *selector, const struct srd_peer *peer
 
 static bool put_peer(struct sk_buff *skb, const struct srd_peer *peer, u32 unused)
 {
-	u32 base = peer->window.base == U32_MAX ? 0 : peer->window.base;
 	const int pad = SRD_A_PEER_PAD;
+	struct srd_info info;
 
+	srd_peer_describe(peer, &info);
 	return !((peer->token || peer->their_token) && nla_put_flag(skb, SRD_A_PEER_ESTABLISHED)) &&
 	       !nla_put_u32(skb, SRD_A_PEER_CHANNELS, peer->flows.channel_count) &&
-	       !nla_put_u32(skb, SRD_A_PEER_PATHS, peer->paths.count) &&
-	       !nla_put_u32(skb, SRD_A_PEER_GOOD_PATHS,
-			    hweight64(peer->paths.in_state[SRD_PATH_GOOD])) &&
-	       !nla_put_u32(skb, SRD_A_PEER_MTU, srd_mtu_of(&peer->mtu)) &&
-	       !nla_put_u64_64bit(skb, SRD_A_PEER_RTT, peer->rtt.smoothed, pad) &&
-	       !nla_put_u64_64bit(skb, SRD_A_PEER_BASE_RTT, base, pad) &&
-	       !nla_put_u32(skb, SRD_A_PEER_WINDOW,
-			    srd_window_effective(&peer->window, peer->rtt.smoothed)) &&
-	       !nla_put_u32(skb, SRD_A_PEER_IN_FLIGHT, peer->flight.bytes) &&
-	       !nla_put_u64_64bit(skb, SRD_A_PEER_SENT, peer->packets_sent, pad) &&
-	       !nla_put_u64_64bit(skb, SRD_A_PEER_RESENT, peer->packets_resent, pad) &&
-	       !nla_put_u64_64bit(skb, SRD_A_PEER_RECEIVED, peer->packets_received, pad) &&
+	       !nla_put_u32(skb, SRD_A_PEER_PATHS, info.paths) &&
+	       !nla_put_u32(skb, SRD_A_PEER_GOOD_PATHS, info.good_paths) &&
+	       !nla_put_u32(skb, SRD_A_PEER_MTU, info.mtu) &&
+	       !nla_put_u64_64bit(skb, SRD_A_PEER_RTT, info.rtt_ns, pad) &&
+	       !nla_put_u64_64bit(skb, SRD_A_PEER_BASE_RTT, info.base_rtt_ns, pad) &&
+	       !nla_put_u32(skb, SRD_A_PEER_WINDOW, info.window) &&
+	       !nla_put_u32(skb, SRD_A_PEER_IN_FLIGHT, info.in_flight) &&
+	       !nla_put_u64_64bit(skb, SRD_A_PEER_SENT, info.packets_sent, pad) &&
+	       !nla_put_u64_64bit(skb, SRD_A_PEER_RESENT, info.packets_resent, pad) &&
+	       !nla_put_u64_64bit(skb, SRD_A_PEER_RECEIVED, info.packets_received, pad) &&
 	       !nla_put_u64_64bit(skb, SRD_A_PEER_IDLE, peer->now - peer->heard_at, pad);
 }
 

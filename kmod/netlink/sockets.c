@@ -25,7 +25,8 @@ static bool put_queues(struct sk_buff *skb, const struct srd_sock *ssk)
 {
 	const int pad = SRD_A_SOCKET_PAD;
 
-	return !nla_put_u64_64bit(skb, SRD_A_SOCKET_RECEIVE_QUEUE, ssk->rcvbuf.used, pad) &&
+	return !nla_put_u64_64bit(skb, SRD_A_SOCKET_RECEIVE_QUEUE,
+				  ssk->rcvbuf.used + ssk->rcvbuf.early, pad) &&
 	       !nla_put_u32(skb, SRD_A_SOCKET_RECEIVE_BUFFER, READ_ONCE(ssk->sk.sk_rcvbuf)) &&
 	       !nla_put_u64_64bit(skb, SRD_A_SOCKET_SEND_QUEUE, ssk->sndbuf.unfinished, pad) &&
 	       !nla_put_u32(skb, SRD_A_SOCKET_SEND_BUFFER, READ_ONCE(ssk->sk.sk_sndbuf)) &&
@@ -42,6 +43,8 @@ static int put_socket(struct srd_sock *ssk, void *context)
 
 	if (!header || !put_names(skb, ssk) || !put_queues(skb, ssk) ||
 	    nla_put_u32(skb, SRD_A_SOCKET_UID, from_kuid_munged(reader, ssk->sk.sk_uid)) ||
+	    nla_put_u32(skb, SRD_A_SOCKET_DELIVERY, ssk->terms.mode) ||
+	    (ssk->group && nla_put_flag(skb, SRD_A_SOCKET_SHARED)) ||
 	    nla_put_u64_64bit(skb, SRD_A_SOCKET_INODE, ssk->inode, SRD_A_SOCKET_PAD)) {
 		genlmsg_cancel(skb, header);
 		return -EMSGSIZE;

@@ -218,6 +218,7 @@ static void probe(struct srd_peer *peer)
 	else
 		copies = !srd_peer_has_backlog(peer) && !peer->window.gap &&
 			 !peer->recovery.backoff;
+	copies = srd_message_copies(part.message, copies);
 
 	for (i = 0; i < probes; i++) {
 		if (i && peer->recovery.backoff >= DESPERATE)

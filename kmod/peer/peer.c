@@ -51,8 +51,10 @@ struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *host
 	peer->send_at = SRD_NEVER;
 	peer->heard_at = ktime_get_ns();
 	peer->step = SRD_MTU_MIN;
+	peer->flows.spread_turn = get_random_u32();
 
 	INIT_LIST_HEAD(&peer->sources);
+	INIT_LIST_HEAD(&peer->urgent);
 	INIT_LIST_HEAD(&peer->pings);
 	INIT_LIST_HEAD(&peer->flows.channels);
 	INIT_LIST_HEAD(&peer->flows.detached);
@@ -93,6 +95,22 @@ void srd_peer_unlearn(struct srd_peer *peer)
 	srd_window_init(&peer->window);
 	srd_mtu_init(&peer->mtu);
 	srd_route_cache_flush(&peer->routes);
+}
+
+/* Fills in all but the address. */
+void srd_peer_describe(const struct srd_peer *peer, struct srd_info *info)
+{
+	info->rtt_ns = peer->rtt.smoothed;
+	info->base_rtt_ns = peer->window.base == U32_MAX ? 0 : peer->window.base;
+	info->packets_sent = peer->packets_sent;
+	info->packets_resent = peer->packets_resent;
+	info->packets_received = peer->packets_received;
+	info->window = srd_window_effective(&peer->window, peer->rtt.smoothed);
+	info->in_flight = peer->flight.bytes;
+	info->mtu = peer->told.mtu ?: srd_mtu_of(&peer->mtu);
+	info->packet_payload = peer->step;
+	info->paths = peer->paths.count;
+	info->good_paths = hweight64(peer->paths.in_state[SRD_PATH_GOOD]);
 }
 
 /* Drops the table's reference to a peer that is dead, and so arms no timer. May sleep. */
@@ -177,19 +195,19 @@ bool srd_peer_tidy(struct srd_peer *peer)
 }
 
 /*
- * Prepares to send on @path, as @sk would or else as the last socket did. This
+ * Prepares to send on @path, as @source would or else as the last one did. This
  * can lower the MTU. Returns false if there is no route.
  */
-bool srd_peer_aim(struct srd_peer *peer, u32 path, const struct sock *sk,
+bool srd_peer_aim(struct srd_peer *peer, u32 path, const struct srd_source *source,
 		  struct srd_departure *departure)
 {
 	departure->priority = 0;
 	departure->class = peer->data_class;
-	if (sk) {
-		struct srd_route_key key = srd_route_key_of(sk);
+	if (source) {
+		struct srd_route_key key = srd_route_key_of(source->sk);
 
 		srd_route_cache_rekey(&peer->routes, &key);
-		departure->priority = READ_ONCE(sk->sk_priority);
+		departure->priority = source->priority;
 	}
 	departure->hosts = &peer->hosts;
 	departure->mark = peer->routes.key.mark;

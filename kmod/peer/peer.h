@@ -36,6 +36,7 @@ struct srd_recovery {
 struct srd_flows {
 	struct list_head channels;
 	u32 channel_count;
+	u32 spread_turn;		/* among the sockets that share a port */
 	u64 next_id;
 	struct rb_root senders;		/* by flow */
 	struct rb_root receivers;	/* by flow */
@@ -77,6 +78,8 @@ struct srd_peer {
 	u64 accepted_at;		/* their last packet under it */
 
 	struct list_head sources;	/* the rotation */
+	struct list_head urgent;	/* those of it that have a priority, highest first */
+	u32 urgent_lead;		/* bytes that they have sent out of turn */
 	u64 unsent;			/* bytes, in the sources in the rotation */
 	u64 send_at;			/* when to try again what is held back */
 	u64 rate_limit_at;
@@ -112,9 +115,10 @@ void srd_peer_destroy(struct srd_peer *peer);
 void srd_peer_put(struct srd_peer *peer);
 void srd_peer_configure(struct srd_peer *peer);
 void srd_peer_unlearn(struct srd_peer *peer);
+void srd_peer_describe(const struct srd_peer *peer, struct srd_info *info);
 void srd_peer_unlock(struct srd_peer *peer);
 bool srd_peer_tidy(struct srd_peer *peer);
-bool srd_peer_aim(struct srd_peer *peer, u32 path, const struct sock *sk,
+bool srd_peer_aim(struct srd_peer *peer, u32 path, const struct srd_source *source,
 		  struct srd_departure *departure);
 
 static inline void srd_peer_hold(struct srd_peer *peer)
@@ -138,6 +142,12 @@ static inline __be16 srd_peer_port(const struct srd_peer *peer, u32 path)
 static inline bool srd_peer_has_backlog(const struct srd_peer *peer)
 {
 	return !list_empty(&peer->sources) || !list_empty(&peer->flight.resends);
+}
+
+/* The most that a packet which cannot be cut may carry. */
+static inline u32 srd_peer_payload_limit(const struct srd_peer *peer)
+{
+	return peer->step;
 }
 
 static inline struct srd_window_context srd_peer_window_context(const struct srd_peer *peer)

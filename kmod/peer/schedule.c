@@ -11,6 +11,8 @@
 #define BURST_BYTES	(GSO_LEGACY_MAX_SIZE - 256)
 /* Acks cannot reach back further than twice this. */
 #define SPAN_LIMIT	(SRD_LAG_UNKNOWN / 2)
+/* Urgent sources send this much out of turn for each byte that goes round everyone. */
+#define URGENT_SHARE	7
 
 static u32 hold_until(struct srd_peer *peer, u64 time)
 {
@@ -89,7 +91,7 @@ static struct srd_burst *next_resend(struct srd_flight *flight, struct srd_piece
 
 	while ((burst = list_first_entry_or_null(&flight->resends, typeof(*burst), resend_node))) {
 		*part = srd_burst_part(burst, __ffs64(burst->resend), __ffs64(burst->resend) + 1);
-		if (srd_message_wants(part))
+		if (srd_message_wants(part) && !srd_message_forsake(part->message))
 			break;
 		resend_done(flight, burst);
 	}
@@ -112,30 +114,57 @@ static bool needs_prompt_ack(const struct srd_peer *peer, const struct srd_piece
 	       (peer->window.gap || peer->flight.bytes + 2 * piece->length >= peer->window.size);
 }
 
+/* Puts @source last among the urgent ones of its level. */
+void srd_schedule_rank(struct srd_peer *peer, struct srd_source *source)
+{
+	struct srd_source *other;
+
+	list_for_each_entry_reverse(other, &peer->urgent, urgent_node)
+		if (srd_level(other->priority) >= srd_level(source->priority))
+			break;
+	list_add(&source->urgent_node, &other->urgent_node);
+}
+
+static void end_turn(struct srd_peer *peer, struct srd_source *source, bool out_of_turn)
+{
+	source->spent = 0;
+	if (likely(!out_of_turn)) {
+		list_move_tail(&source->node, &peer->sources);
+	} else {
+		list_del(&source->urgent_node);
+		srd_schedule_rank(peer, source);
+	}
+}
+
 /* Sources take turns of equal size, so that sockets share a peer fairly. */
 static bool send_next(struct srd_peer *peer, u32 bytes)
 {
 	struct srd_source *source = list_first_entry(&peer->sources, struct srd_source, node);
-	u32 mtu = srd_mtu_of(&peer->mtu), count;
+	u32 mtu = srd_mtu_of(&peer->mtu), turn = max(bytes, mtu), count, sent;
+	bool out_of_turn = unlikely(!list_empty(&peer->urgent)) &&
+			   peer->urgent_lead < URGENT_SHARE * turn;
 	struct srd_piece piece;
 	struct srd_shot shot;
 
-	if (!srd_transmit_aim(peer, srd_paths_pick(&peer->paths), source->sk, &shot))
+	if (out_of_turn)
+		source = list_first_entry(&peer->urgent, struct srd_source, urgent_node);
+	if (!srd_transmit_aim(peer, srd_paths_pick(&peer->paths), source, &shot))
 		return false;
 	count = clamp_t(u32, bytes / (shot.step + sizeof(struct srd_data_header)), 1,
 			peer->offering ? 1 : SRD_BURST_PACKETS);
-	if (!srd_source_next(source, shot.step, count, &piece)) {
-		srd_source_sleep(peer, source);
+	if (!srd_source_next(source, shot.step, count, &piece))
 		return true;
-	}
 
-	source->spent += piece.length + sizeof(struct srd_data_header);
-	if (!source->unsent) {
+	sent = piece.length + sizeof(struct srd_data_header);
+	if (out_of_turn)
+		peer->urgent_lead += sent;
+	else if (unlikely(peer->urgent_lead))
+		peer->urgent_lead -= min(peer->urgent_lead, URGENT_SHARE * sent);
+	source->spent += sent;
+	if (!source->unsent)
 		srd_source_sleep(peer, source);
-	} else if (source->spent + mtu / 2 >= max(bytes, mtu)) {
-		source->spent = 0;
-		list_move_tail(&source->node, &peer->sources);
-	}
+	else if (source->spent + mtu / 2 >= turn)
+		end_turn(peer, source, out_of_turn);
 	srd_transmit_data(peer, &shot, &piece, SRD_BURST_DATA, needs_prompt_ack(peer, &piece));
 	return true;
 }

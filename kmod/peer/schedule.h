@@ -6,12 +6,15 @@
 #include "peer/peer.h"
 
 void srd_schedule_push(struct srd_peer *peer);
+void srd_schedule_rank(struct srd_peer *peer, struct srd_source *source);
 
 static inline void srd_source_wake(struct srd_peer *peer, struct srd_source *source)
 {
 	if (!list_empty(&source->node))
 		return;
 	list_add_tail(&source->node, &peer->sources);
+	if (unlikely(source->priority))
+		srd_schedule_rank(peer, source);
 	peer->unsent += source->unsent;
 	source->spent = 0;
 }
@@ -21,6 +24,8 @@ static inline void srd_source_sleep(struct srd_peer *peer, struct srd_source *so
 	if (list_empty(&source->node))
 		return;
 	list_del_init(&source->node);
+	if (unlikely(source->priority))
+		list_del(&source->urgent_node);
 	peer->unsent -= source->unsent;
 }
 

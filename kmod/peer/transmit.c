@@ -13,18 +13,20 @@
  * Returns false if memory is short. Without a route the shot goes ahead all the
  * same: the packets count as lost, and recovery sends them again.
  */
-bool srd_transmit_aim(struct srd_peer *peer, u32 path, const struct sock *sk,
+bool srd_transmit_aim(struct srd_peer *peer, u32 path, const struct srd_source *source,
 		      struct srd_shot *shot)
 {
 	if (unlikely(!srd_flight_reserve(&peer->flight))) {
 		srd_count(peer->sn, no_memory);
 		return false;
 	}
-	if (unlikely(!srd_peer_aim(peer, path, sk, &shot->departure)))
+	if (unlikely(!srd_peer_aim(peer, path, source, &shot->departure)))
 		srd_peer_drop(peer, tx_no_route, 1);
 	shot->path = path;
 	shot->step = peer->step;
-	if (unlikely(!peer->token))
+	if (source && unlikely(srd_mode_is_stateless(source->mode)))
+		shot->step = SRD_MTU_MAX;
+	else if (unlikely(!peer->token))
 		shot->step = FIRST_CONTACT_PAYLOAD;
 	else if (unlikely(peer->offering))
 		shot->step -= sizeof(struct srd_offer_extension);
@@ -51,7 +53,8 @@ static struct srd_burst *number(struct srd_peer *peer, struct srd_headers *heade
 	headers->probe.lag = htons(min_t(u64, peer->flight.next - oldest, SRD_LAG_UNKNOWN));
 	headers->probe.token = cpu_to_be64(peer->token);
 	headers->probe.number = cpu_to_be64(peer->flight.next);
-	if (unlikely(peer->offering))
+	if (unlikely(peer->offering) &&
+	    piece->length + sizeof(struct srd_offer_extension) <= peer->step)
 		srd_token_write_offer(peer, headers);
 	/* Every packet of a burst has the same plain header. */
 	used = outer + headers->length + piece->length;
@@ -130,12 +133,12 @@ void srd_transmit_data(struct srd_peer *peer, const struct srd_shot *shot,
 bool srd_transmit_again(struct srd_peer *peer, u32 path, struct srd_piece piece,
 			enum srd_burst_kind kind)
 {
-	const struct sock *sk = srd_message_source(piece.message)->sk;
+	const struct srd_source *source = srd_message_source(piece.message);
 	u32 left = piece.length;
 	struct srd_shot shot;
 
 	do {
-		if (!srd_transmit_aim(peer, path, sk, &shot))
+		if (!srd_transmit_aim(peer, path, source, &shot))
 			return false;
 		piece.length = srd_even_step(left, shot.step);
 		piece.step = piece.length;

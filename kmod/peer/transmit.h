@@ -12,7 +12,7 @@ struct srd_shot {
 	u32 step;	/* the most payload that a packet can carry */
 };
 
-bool srd_transmit_aim(struct srd_peer *peer, u32 path, const struct sock *sk,
+bool srd_transmit_aim(struct srd_peer *peer, u32 path, const struct srd_source *source,
 		      struct srd_shot *shot);
 void srd_transmit_data(struct srd_peer *peer, const struct srd_shot *shot,
 		       const struct srd_piece *piece, enum srd_burst_kind kind, bool ack_now);

@@ -14,13 +14,23 @@ struct srd_event;
 struct srd_message;
 struct srd_peer;
 
-/* A channel's place in its peer's rotation. Under the peer's lock. */
+#define SRD_LEVELS	8
+
+/* A sender's place in its peer's rotation. Under the peer's lock. */
 struct srd_source {
-	struct list_head node;	/* empty unless it may have something to send */
-	struct sock *sk;	/* constant */
-	u32 unsent;		/* bytes */
-	u32 spent;		/* of its turn */
+	struct list_head node;		/* empty unless it may have something to send */
+	struct list_head urgent_node;	/* used as well, if @priority is not 0 */
+	struct sock *sk;		/* constant */
+	u32 priority;			/* keeps its level while in the rotation */
+	u32 unsent;			/* bytes */
+	u32 spent;			/* of its turn */
+	u8 mode;			/* constant */
 };
+
+static inline u32 srd_level(u32 priority)
+{
+	return min(priority, SRD_LEVELS - 1U);
+}
 
 /* Part of a message, as @count packets of @step bytes; the last may be shorter. */
 struct srd_piece {
@@ -43,13 +53,20 @@ static inline u32 srd_even_step(u32 length, u32 step)
 	return length <= step ? length : DIV_ROUND_UP(length, DIV_ROUND_UP(length, step));
 }
 
-/* Takes the next piece, in packets of at most @step bytes and @count of them at most. */
+/*
+ * Takes the next piece, in packets of at most @step bytes and @count of them at
+ * most. If there is none, the rotation has changed and @source may be gone.
+ */
 bool srd_source_next(struct srd_source *source, u32 step, u32 count, struct srd_piece *piece);
 
 void srd_message_hold(struct srd_message *message);
 void srd_message_put(struct srd_message *message);
-/* Is sending this again of any use? If so, the next three may be called. */
+/* Is sending this again of any use? If so, the next five may be called. */
 bool srd_message_wants(const struct srd_piece *piece);
+/* Finishes @message if it may not be sent again, and says whether it did. */
+bool srd_message_forsake(struct srd_message *message);
+/* How many copies probes may carry at once, up to @wanted. */
+u32 srd_message_copies(const struct srd_message *message, u32 wanted);
 struct srd_source *srd_message_source(struct srd_message *message);
 void srd_message_describe(const struct srd_piece *piece, struct srd_data_header *header);
 void srd_message_attach(const struct srd_piece *piece, const struct srd_data_header *header,

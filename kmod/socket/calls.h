@@ -8,6 +8,8 @@
 int srd_sendmsg(struct socket *sock, struct msghdr *msg, size_t length);
 void srd_batches_purge(struct srd_sock *ssk);
 int srd_recvmsg(struct socket *sock, struct msghdr *msg, size_t length, int flags);
+int srd_errqueue_receive(struct srd_sock *ssk, struct msghdr *msg);
+void srd_errqueue_purge(struct srd_sock *ssk);
 
 int srd_setsockopt(struct socket *sock, int level, int name, sockptr_t value, unsigned int length);
 int srd_getsockopt(struct socket *sock, int level, int name, char __user *value,

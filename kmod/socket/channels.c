@@ -83,6 +83,8 @@ bool srd_sock_add_channel(struct srd_channel *channel)
 	spin_lock(&ssk->lock);
 	open = !ssk->closed;
 	if (open) {
+		channel->shared = ssk->group;
+		channel->gap = ssk->forgot_gap;
 		sock_hold(channel->sk);
 		srd_peer_hold(channel->peer);
 		rb_add(&channel->account.node, &ssk->channels, less);
@@ -105,6 +107,7 @@ bool srd_sock_remove_channel(struct srd_channel *channel)
 	if (unused) {
 		rb_erase(&account->node, &ssk->channels);
 		ssk->channel_count--;
+		ssk->forgot_gap |= channel->gap;
 		list_del_init(&account->refused_node);
 		srd_rcvbuf_stop_waiting(ssk, account);
 	}
@@ -140,104 +143,4 @@ void srd_sock_visit_channels(struct srd_sock *ssk, const struct srd_endpoint *re
 		previous = channel;
 		cond_resched();
 	} while (channel);
-}
-
-/* Finds the pair of addresses for sending from @local, which may be a wildcard. */
-int srd_sock_route(struct srd_sock *ssk, const struct in6_addr *local,
-		   const struct srd_endpoint *remote, struct srd_hosts *hosts)
-{
-	struct srd_route_key key = srd_route_key_of(&ssk->sk);
-	bool ipv4 = ipv6_addr_v4mapped(&remote->address);
-	struct dst_entry *route;
-
-	if (ipv6_addr_any(local) ? ipv4 && ssk->sk.sk_ipv6only : ipv4 != ipv6_addr_v4mapped(local))
-		return -ENETUNREACH;
-
-	*hosts = (struct srd_hosts){ .local = *local, .remote = remote->address };
-	srd_hosts_set_scope(hosts, remote->scope ?: key.oif);
-	route = srd_route_lookup(srd_sock_net(ssk), hosts, &key, htons(SRD_SOURCE_PORT_MIN));
-	if (IS_ERR(route))
-		return PTR_ERR(route);
-	rcu_read_lock();
-	srd_hosts_set_scope(hosts, hosts->scope ?: READ_ONCE(route->dev)->ifindex);
-	rcu_read_unlock();
-	dst_release(route);
-	return 0;
-}
-
-/* One with an error comes first, since the next send must return it. */
-static struct srd_channel *preferred(struct srd_sock *ssk, const struct srd_endpoint *remote)
-{
-	struct srd_channel *channel, *best = NULL;
-
-	srd_sock_for_each_channel(channel, ssk, remote) {
-		if (unlikely(channel->account.error))
-			return channel;
-		if ((!best || channel->account.preference > best->account.preference) &&
-		    (srd_address_wildcard(&ssk->local.address) ||
-		     ipv6_addr_equal(&ssk->local.address, &channel->peer->hosts.local)))
-			best = channel;
-	}
-	return best;
-}
-
-static struct srd_channel *reroute(struct srd_sock *ssk, const struct srd_endpoint *remote,
-				   const struct srd_endpoint *local,
-				   const struct srd_endpoint *asked)
-{
-	struct srd_route_key key = srd_route_key_of(&ssk->sk);
-	u32 generation = srd_route_generation(sock_net(&ssk->sk));
-	bool answering = asked && srd_route_is_local(sock_net(&ssk->sk), asked);
-	struct srd_channel *channel;
-	struct srd_hosts hosts;
-	int err;
-
-	err = srd_sock_route(ssk, answering ? &asked->address : &local->address, remote, &hosts);
-	if (err)
-		return ERR_PTR(err);
-	channel = srd_channel_connect(&ssk->sk, &hosts, local->port, remote->port);
-	if (IS_ERR(channel))
-		return channel;
-
-	spin_lock_bh(&ssk->lock);
-	channel->account.preference = ++ssk->preference;
-	channel->account.route_generation = generation;
-	channel->account.route_key = key;
-	channel->account.routed = true;
-	spin_unlock_bh(&ssk->lock);
-	return channel;
-}
-
-/*
- * The channel on which a bound socket sends to @remote: from the address that
- * @remote last wrote to, or else the one that routing picks. Returns a reference.
- */
-struct srd_channel *srd_sock_channel_to(struct srd_sock *ssk, const struct srd_endpoint *remote)
-{
-	struct srd_route_key key = srd_route_key_of(&ssk->sk);
-	struct srd_endpoint local, asked = {};
-	struct srd_channel *channel;
-
-	spin_lock_bh(&ssk->lock);
-	channel = preferred(ssk, remote);
-	if (likely(channel)) {
-		const struct srd_account *account = &channel->account;
-
-		if (likely(account->routed && srd_route_key_equal(&account->route_key, &key) &&
-			   account->route_generation == srd_route_generation(sock_net(&ssk->sk))) ||
-		    account->error) {
-			srd_channel_hold(channel);
-			spin_unlock_bh(&ssk->lock);
-			return channel;
-		}
-		if (account->answering || !account->routed) {
-			asked.address = channel->peer->hosts.local;
-			if (srd_address_link_local(&asked.address))
-				asked.scope = channel->peer->hosts.scope;
-		}
-	}
-	local = ssk->local;
-	spin_unlock_bh(&ssk->lock);
-
-	return reroute(ssk, remote, &local, ipv6_addr_any(&asked.address) ? NULL : &asked);
 }

@@ -16,8 +16,5 @@ struct srd_channel *srd_sock_next_channel(struct srd_channel *channel,
 
 void srd_sock_visit_channels(struct srd_sock *ssk, const struct srd_endpoint *remote,
 			     void (*visit)(struct srd_channel *channel));
-int srd_sock_route(struct srd_sock *ssk, const struct in6_addr *local,
-		   const struct srd_endpoint *remote, struct srd_hosts *hosts);
-struct srd_channel *srd_sock_channel_to(struct srd_sock *ssk, const struct srd_endpoint *remote);
 
 #endif /* SRD_SOCKET_CHANNELS_H */

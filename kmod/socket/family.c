@@ -65,7 +65,6 @@ static void see_messages_off(struct srd_sock *ssk)
 static int srd_release(struct socket *sock)
 {
 	struct sock *sk = sock->sk;
-	struct srd_message *report;
 	struct srd_sock *ssk;
 
 	if (!sk)
@@ -78,8 +77,7 @@ static int srd_release(struct socket *sock)
 
 	srd_rcvbuf_purge(ssk);
 	srd_batches_purge(ssk);
-	while ((report = srd_sndbuf_take_report(ssk)))
-		srd_sndbuf_free_report(report);
+	srd_errqueue_purge(ssk);
 	see_messages_off(ssk);
 
 	sock_orphan(sk);
@@ -97,7 +95,7 @@ static __poll_t srd_poll(struct file *file, struct socket *sock, poll_table *wai
 	sock_poll_wait(file, sock, wait);
 	spin_lock_bh(&ssk->lock);
 	shutdown = ssk->sk.sk_shutdown;
-	if (READ_ONCE(ssk->sk.sk_err) || !list_empty(&ssk->sndbuf.reports))
+	if (READ_ONCE(ssk->sk.sk_err) || srd_sndbuf_has_reports(ssk))
 		mask |= EPOLLERR | (sock_flag(&ssk->sk, SOCK_SELECT_ERR_QUEUE) ? EPOLLPRI : 0);
 	if (!list_empty(&ssk->rcvbuf.queue))
 		mask |= EPOLLIN | EPOLLRDNORM;

@@ -2,7 +2,7 @@
 /* Shows a whole message to the socket's filter, as UDP would show a datagram. */
 #include <linux/filter.h>
 
-#include "socket/rcvbuf.h"
+#include "socket/sock.h"
 
 /* What a filter written for UDP can expect at most. */
 #define VISIBLE_MAX	(SZ_64K - sizeof(struct udphdr))
@@ -45,8 +45,9 @@ static struct sk_buff *as_datagram(const struct srd_channel *channel,
 }
 
 /* A message is delivered whole or not at all, so a filter cannot trim it. */
-enum srd_rejection srd_filter(struct srd_channel *channel, const struct srd_inbound *inbound)
+static noinline enum srd_rejection run_filter(const struct srd_inbound *inbound)
 {
+	struct srd_channel *channel = inbound->channel;
 	struct sk_buff *skb = as_datagram(channel, inbound);
 	int err;
 
@@ -57,4 +58,11 @@ enum srd_rejection srd_filter(struct srd_channel *channel, const struct srd_inbo
 	err = sk_filter(channel->sk, skb);
 	consume_skb(skb);
 	return err ? SRD_REJECT_FILTERED : SRD_ACCEPTED;
+}
+
+enum srd_rejection srd_filter(const struct srd_inbound *inbound)
+{
+	if (likely(!rcu_access_pointer(inbound->channel->sk->sk_filter)))
+		return SRD_ACCEPTED;
+	return run_filter(inbound);
 }

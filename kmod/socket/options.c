@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <asm/ioctls.h>
 #include <linux/sockios.h>
-#include <linux/srd.h>
 
 #include "socket/calls.h"
 #include "socket/channels.h"
 #include "socket/name.h"
 #include "socket/rcvbuf.h"
+#include "socket/source.h"
+
+#define OPTION(level, name)	((u64)(u32)(level) << 32 | (u32)(name))
 
 static int cancel(struct srd_sock *ssk, sockptr_t value, unsigned int length)
 {
@@ -24,61 +26,172 @@ static int cancel(struct srd_sock *ssk, sockptr_t value, unsigned int length)
 	return err;
 }
 
-static int set_flag(struct srd_sock *ssk, int level, sockptr_t value, unsigned int length)
+/* Under both of the socket's locks. */
+static int store_option(struct srd_sock *ssk, u64 option, s64 value)
 {
-	int flag, err = 0;
+	switch (option) {
+	case OPTION(SOL_SRD, SRD_RECVERR):
+		ssk->report_errors = value;
+		break;
+	case OPTION(SOL_SRD, SRD_DELIVERY):
+		if (value < 0 || value > SRD_UNRELIABLE)
+			return -EINVAL;
+		WRITE_ONCE(ssk->terms.mode, value);
+		break;
+	case OPTION(SOL_SRD, SRD_RECEIPT):
+		WRITE_ONCE(ssk->terms.wants_receipt, value);
+		break;
+	case OPTION(SOL_SRD, SRD_DEADLINE):
+		WRITE_ONCE(ssk->terms.lifetime, value);
+		break;
+	case OPTION(SOL_SRD, SRD_SHARE_PORT):
+		if (ssk->local.port)
+			return -EINVAL;
+		ssk->shares_port = value;
+		break;
+	case OPTION(SOL_IP, IP_PKTINFO):
+		WRITE_ONCE(ssk->ipv4_pktinfo, value);
+		break;
+	case OPTION(SOL_IPV6, IPV6_RECVPKTINFO):
+		WRITE_ONCE(ssk->ipv6_pktinfo, value);
+		break;
+	case OPTION(SOL_IPV6, IPV6_V6ONLY):
+		if (ssk->local.port)
+			return -EINVAL;
+		ssk->sk.sk_ipv6only = !!value;
+		break;
+	}
+	return 0;
+}
 
-	if (length < sizeof(flag))
+union option_value {
+	int narrow;
+	u64 wide;
+};
+
+/* Returns the size of the option's value, or 0 if there is no such option. */
+static int load_option(struct srd_sock *ssk, u64 option, union option_value *value)
+{
+	int size = sizeof(value->narrow);
+
+	spin_lock_bh(&ssk->lock);
+	switch (option) {
+	case OPTION(SOL_SRD, SRD_RECVERR):
+		value->narrow = ssk->report_errors;
+		break;
+	case OPTION(SOL_SRD, SRD_DELIVERY):
+		value->narrow = ssk->terms.mode;
+		break;
+	case OPTION(SOL_SRD, SRD_RECEIPT):
+		value->narrow = ssk->terms.wants_receipt;
+		break;
+	case OPTION(SOL_SRD, SRD_DEADLINE):
+		value->wide = ssk->terms.lifetime;
+		size = sizeof(value->wide);
+		break;
+	case OPTION(SOL_SRD, SRD_SHARE_PORT):
+		value->narrow = ssk->shares_port;
+		break;
+	case OPTION(SOL_IP, IP_PKTINFO):
+		value->narrow = ssk->ipv4_pktinfo;
+		break;
+	case OPTION(SOL_IPV6, IPV6_RECVPKTINFO):
+		value->narrow = ssk->ipv6_pktinfo;
+		break;
+	case OPTION(SOL_IPV6, IPV6_V6ONLY):
+		value->narrow = ssk->sk.sk_ipv6only;
+		break;
+	default:
+		size = 0;
+	}
+	spin_unlock_bh(&ssk->lock);
+	return size;
+}
+
+int srd_setsockopt(struct socket *sock, int level, int name, sockptr_t given, unsigned int length)
+{
+	struct srd_sock *ssk = srd_sk(sock->sk);
+	union option_value value;
+	int size, err;
+
+	if (level == SOL_SRD && name == SRD_CANCEL)
+		return cancel(ssk, given, length);
+	/* So whatever can be set can be read back. */
+	size = load_option(ssk, OPTION(level, name), &value);
+	if (!size)
+		return -ENOPROTOOPT;
+	if (length < size)
 		return -EINVAL;
-	if (copy_from_sockptr(&flag, value, sizeof(flag)))
+	if (copy_from_sockptr(&value, given, size))
 		return -EFAULT;
 
 	lock_sock(&ssk->sk);
 	spin_lock_bh(&ssk->lock);
-	if (level == SOL_SRD)
-		ssk->report_errors = flag;
-	else if (ssk->local.port)
-		err = -EINVAL;
-	else
-		ssk->sk.sk_ipv6only = !!flag;
+	err = store_option(ssk, OPTION(level, name),
+			   size == sizeof(value.wide) ? (s64)value.wide : value.narrow);
 	spin_unlock_bh(&ssk->lock);
 	release_sock(&ssk->sk);
 	return err;
 }
 
-static bool is_flag(int level, int name)
+static int fill_info(struct srd_sock *ssk, struct srd_info *info)
 {
-	return (level == SOL_SRD && name == SRD_RECVERR) ||
-	       (level == SOL_IPV6 && name == IPV6_V6ONLY);
+	struct srd_endpoint remote;
+	struct srd_peer *peer;
+	int err;
+
+	if (info->address.ss_family == AF_UNSPEC) {
+		spin_lock_bh(&ssk->lock);
+		remote = ssk->remote;
+		spin_unlock_bh(&ssk->lock);
+		err = remote.port ? 0 : -ENOTCONN;
+	} else {
+		err = srd_name_destination(ssk, &info->address, sizeof(info->address), &remote);
+	}
+	if (err)
+		return err;
+
+	peer = srd_sock_lock_peer(ssk, &remote);
+	if (IS_ERR(peer))
+		return PTR_ERR(peer);
+	srd_peer_describe(peer, info);
+	srd_peer_unlock(peer);
+	return 0;
 }
 
-int srd_setsockopt(struct socket *sock, int level, int name, sockptr_t value, unsigned int length)
+static int give_option(const void *value, int size, int room, char __user *to, int __user *length)
 {
-	if (level == SOL_SRD && name == SRD_CANCEL)
-		return cancel(srd_sk(sock->sk), value, length);
-	if (is_flag(level, name))
-		return set_flag(srd_sk(sock->sk), level, value, length);
-	return -ENOPROTOOPT;
+	size = min(size, room);
+	return put_user(size, length) || copy_to_user(to, value, size) ? -EFAULT : 0;
 }
 
-int srd_getsockopt(struct socket *sock, int level, int name, char __user *value,
-		   int __user *length)
+static int give_info(struct srd_sock *ssk, int room, char __user *to, int __user *length)
 {
-	struct srd_sock *ssk = srd_sk(sock->sk);
-	int flag, size;
+	struct srd_info info = {};
 
-	if (!is_flag(level, name))
-		return -ENOPROTOOPT;
-	if (get_user(size, length))
-		return -EFAULT;
-	if (size < 0)
+	if (room < sizeof(info.address))
 		return -EINVAL;
+	if (copy_from_user(&info.address, to, sizeof(info.address)))
+		return -EFAULT;
+	return fill_info(ssk, &info) ?: give_option(&info, sizeof(info), room, to, length);
+}
 
-	spin_lock_bh(&ssk->lock);
-	flag = level == SOL_SRD ? ssk->report_errors : ssk->sk.sk_ipv6only;
-	spin_unlock_bh(&ssk->lock);
-	size = min_t(int, size, sizeof(flag));
-	return put_user(size, length) || copy_to_user(value, &flag, size) ? -EFAULT : 0;
+int srd_getsockopt(struct socket *sock, int level, int name, char __user *to, int __user *length)
+{
+	bool wants_info = level == SOL_SRD && name == SRD_INFO;
+	struct srd_sock *ssk = srd_sk(sock->sk);
+	union option_value value;
+	int size = load_option(ssk, OPTION(level, name), &value), room;
+
+	if (!size && !wants_info)
+		return -ENOPROTOOPT;
+	if (get_user(room, length))
+		return -EFAULT;
+	if (room < 0)
+		return -EINVAL;
+	if (wants_info)
+		return give_info(ssk, room, to, length);
+	return give_option(&value, size, room, to, length);
 }
 
 int srd_ioctl(struct socket *sock, unsigned int command, unsigned long argument)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/jhash.h>
 #include <linux/random.h>
 #include <net/ip.h>
 
 #include "socket/port.h"
+#include "socket/rcvbuf.h"
 
 #define BUCKETS	256
 
@@ -46,11 +48,19 @@ int srd_port_score(const struct srd_sock *ssk, const struct srd_arrival *arrival
 	       4 * !srd_address_wildcard(&ssk->local.address) + 8 * !!remote->port;
 }
 
+/* Among equals, each sender prefers one socket, and keeps to it when others leave. */
+static u32 affinity(const struct srd_sock *ssk, const struct srd_hosts *hosts, __be16 remote_port)
+{
+	if (!ssk->group)
+		return 0;
+	return jhash_3words(ipv6_addr_hash(&hosts->remote), ntohs(remote_port), ssk->bind_serial, 0);
+}
+
 struct sock *srd_port_lookup(struct srd_net *sn, const struct srd_arrival *arrival,
 			     __be16 local_port, __be16 remote_port)
 {
 	struct srd_sock *ssk, *best = NULL;
-	int score, best_score = 0;
+	u64 score, best_score = 0;
 
 	hlist_for_each_entry_rcu(ssk, bucket_of(sn->ports, local_port), port_node,
 				 rcu_read_lock_bh_held()) {
@@ -59,12 +69,67 @@ struct sock *srd_port_lookup(struct srd_net *sn, const struct srd_arrival *arriv
 		spin_lock(&ssk->lock);
 		score = srd_port_score(ssk, arrival, remote_port);
 		spin_unlock(&ssk->lock);
+		if (score)
+			score = score << 32 | affinity(ssk, &arrival->hosts, remote_port);
 		if (score > best_score) {
 			best = ssk;
 			best_score = score;
 		}
 	}
 	return best ? &best->sk : NULL;
+}
+
+static bool takes_turns(const struct srd_sock *member, const struct srd_sock *ssk, u32 length)
+{
+	return member->group == ssk->group && !data_race(member->remote.port) &&
+	       srd_rcvbuf_seems_to_fit(member, length);
+}
+
+/* Takes no lock, so the caller must still ask the socket. */
+struct sock *srd_port_spread(struct sock *sk, u32 turn, u32 length)
+{
+	struct srd_sock *ssk = srd_sk(sk), *member;
+	struct hlist_head *bucket = bucket_of(srd_sock_net(ssk)->ports, ssk->local.port);
+	u32 count = 0;
+
+	if (data_race(ssk->remote.port))
+		return sk;
+	hlist_for_each_entry_rcu(member, bucket, port_node, rcu_read_lock_bh_held())
+		count += takes_turns(member, ssk, length);
+	if (!count)
+		return sk;
+	turn %= count;
+	hlist_for_each_entry_rcu(member, bucket, port_node, rcu_read_lock_bh_held())
+		if (takes_turns(member, ssk, length) && !turn--)
+			return &member->sk;
+	return sk;
+}
+
+static bool may_share(const struct srd_sock *ssk, const struct srd_sock *other)
+{
+	return ssk->shares_port && other->group && uid_eq(ssk->sk.sk_uid, other->sk.sk_uid);
+}
+
+/* The group of the sockets that share the port and take the same packets, or else a new one. */
+static u64 group_for(struct srd_ports *ports, const struct srd_sock *ssk, sa_family_t family,
+		     const struct in6_addr *address, __be16 port)
+{
+	struct srd_sock *other;
+	bool alike;
+
+	hlist_for_each_entry(other, bucket_of(ports, port), port_node) {
+		if (other->local.port != port || !may_share(ssk, other))
+			continue;
+		spin_lock_bh(&other->lock);
+		alike = other->family == family && other->sk.sk_ipv6only == ssk->sk.sk_ipv6only &&
+			READ_ONCE(other->sk.sk_bound_dev_if) == ssk->sk.sk_bound_dev_if &&
+			(other->address_bound ? ipv6_addr_equal(&other->local.address, address) :
+						srd_address_wildcard(address));
+		spin_unlock_bh(&other->lock);
+		if (alike)
+			return other->group;
+	}
+	return ssk->bind_serial;
 }
 
 static bool conflicts(const struct srd_sock *ssk, const struct in6_addr *address,
@@ -74,7 +139,7 @@ static bool conflicts(const struct srd_sock *ssk, const struct in6_addr *address
 	int other_device = READ_ONCE(other->sk.sk_bound_dev_if);
 	bool overlap;
 
-	if ((ssk->sk.sk_reuse && other->sk.sk_reuse) ||
+	if ((ssk->sk.sk_reuse && other->sk.sk_reuse) || may_share(ssk, other) ||
 	    (device && other_device && device != other_device))
 		return false;
 	spin_lock_bh(&other->lock);
@@ -129,13 +194,15 @@ int srd_port_bind(struct srd_sock *ssk, sa_family_t family, const struct srd_end
 		port = 0;
 
 	if (port) {
+		ssk->bind_serial = ++ports->serial;
+		if (ssk->shares_port)
+			ssk->group = group_for(ports, ssk, family, &local->address, port);
 		spin_lock_bh(&ssk->lock);
 		ssk->family = family;
 		ssk->local = *local;
 		ssk->local.port = port;
 		ssk->address_bound = !srd_address_wildcard(&local->address);
 		spin_unlock_bh(&ssk->lock);
-		ssk->bind_serial = ++ports->serial;
 		hlist_add_head_rcu(&ssk->port_node, bucket_of(ports, port));
 	}
 	mutex_unlock(&ports->lock);

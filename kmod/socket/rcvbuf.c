@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <net/busy_poll.h>
+
+#include "socket/failure.h"
 #include "socket/port.h"
 #include "socket/rcvbuf.h"
-#include "socket/sndbuf.h"
 
 /* Room promised to a sender that never comes goes to the others after this. */
 #define PROMISE_LIFETIME	(HZ / 10)
@@ -137,62 +139,90 @@ static void wait_in_line(struct srd_sock *ssk, struct srd_account *account, u32 
 	invite_later(ssk, 1);
 }
 
-enum srd_rejection srd_rcvbuf_admit(struct srd_channel *channel, const struct srd_arrival *arrival,
-				    u32 length)
+/* Without the lock, so only a guess. */
+bool srd_rcvbuf_seems_to_fit(const struct srd_sock *ssk, u32 length)
 {
+	const struct srd_rcvbuf *rcvbuf = &ssk->rcvbuf;
+
+	return !data_race(rcvbuf->waiting_count) &&
+	       fits(ssk, data_race(rcvbuf->used + rcvbuf->promised), cost_of(length));
+}
+
+/* Early messages take only room that is free, and others are admitted as if they took none. */
+static bool admit_early(struct srd_sock *ssk, u32 cost)
+{
+	struct srd_rcvbuf *rcvbuf = &ssk->rcvbuf;
+
+	if (rcvbuf->used + rcvbuf->early + cost > size_of(ssk))
+		return false;
+	rcvbuf->early += cost;
+	return true;
+}
+
+enum srd_rejection srd_rcvbuf_admit(struct srd_channel *channel, const struct srd_packet *packet,
+				    enum srd_admission how)
+{
+	u32 cost = cost_of(ntohl(packet->headers.data.length));
 	struct srd_account *account = &channel->account;
 	struct srd_sock *ssk = srd_sk(channel->sk);
 	enum srd_rejection verdict = SRD_ACCEPTED;
 
+	/* A message that moves is whole, and may have taken the skb. */
+	if (likely(how != SRD_ADMIT_ANYWAY))
+		sk_mark_napi_id(channel->sk, packet->skb);
 	spin_lock(&ssk->lock);
-	if (unlikely(!srd_port_score(ssk, arrival, channel->remote.port))) {
+	if (unlikely(!srd_port_score(ssk, &packet->arrival, channel->remote.port))) {
 		verdict = SRD_REJECT_NO_SOCKET;
-	} else if (likely(may_enter(ssk, account, cost_of(length)))) {
+	} else if (unlikely(how == SRD_ADMIT_EARLY)) {
+		verdict = admit_early(ssk, cost) ? SRD_ACCEPTED : SRD_REJECT_FULL;
+	} else if (likely(may_enter(ssk, account, cost)) || how == SRD_ADMIT_ANYWAY) {
 		srd_rcvbuf_stop_waiting(ssk, account);
-		ssk->rcvbuf.used += cost_of(length);
+		ssk->rcvbuf.used += cost;
 	} else {
-		wait_in_line(ssk, account, cost_of(length));
+		if (how == SRD_ADMIT_OR_QUEUE)
+			wait_in_line(ssk, account, cost);
 		verdict = SRD_REJECT_FULL;
 	}
 	spin_unlock(&ssk->lock);
 	return verdict;
 }
 
-void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length)
+void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length, bool early)
 {
 	struct srd_sock *ssk = srd_sk(channel->sk);
 
 	spin_lock(&ssk->lock);
-	ssk->rcvbuf.used -= cost_of(length);
+	if (early)
+		ssk->rcvbuf.early -= cost_of(length);
+	else
+		ssk->rcvbuf.used -= cost_of(length);
 	invite_later(ssk, 1);
 	spin_unlock(&ssk->lock);
 }
 
-enum srd_rejection srd_rcvbuf_deliver(struct srd_channel *channel, struct srd_inbound *inbound)
+bool srd_rcvbuf_deliver(struct srd_inbound *inbound)
 {
+	struct srd_channel *channel = inbound->channel;
 	struct srd_sock *ssk = srd_sk(channel->sk);
-	enum srd_rejection verdict = SRD_ACCEPTED;
-
-	if (unlikely(rcu_access_pointer(ssk->sk.sk_filter)))
-		verdict = srd_filter(channel, inbound);
-	if (unlikely(verdict))
-		return verdict;
+	struct srd_net *sn = channel->peer->sn;
 
 	spin_lock(&ssk->lock);
 	if (unlikely(ssk->closed)) {
 		spin_unlock(&ssk->lock);
-		return SRD_REJECT_NO_SOCKET;
+		return false;
 	}
-	srd_channel_hold(channel);
-	inbound->channel = channel;
+	if (unlikely(inbound->early)) {
+		ssk->rcvbuf.early -= cost_of(inbound->length);
+		ssk->rcvbuf.used += cost_of(inbound->length);
+	}
 	list_add_tail(&inbound->node, &ssk->rcvbuf.queue);
 	if (unlikely(channel->account.error))
-		srd_sndbuf_lapse(ssk, &channel->account);
+		srd_failure_lapse(ssk, &channel->account);
 	spin_unlock(&ssk->lock);
 
-	srd_count(channel->peer->sn, rx_messages);
+	srd_count(sn, rx_messages);
 	ssk->sk.sk_data_ready(&ssk->sk);
-	return SRD_ACCEPTED;
+	return true;
 }
 
 /* The next message, or NULL. The caller passes it to srd_rcvbuf_put() or _return(). */

@@ -11,10 +11,9 @@ struct srd_inbound *srd_rcvbuf_take(struct srd_sock *ssk, bool peek);
 void srd_rcvbuf_return(struct srd_sock *ssk, struct srd_inbound *inbound);
 void srd_rcvbuf_put(struct srd_sock *ssk, struct srd_inbound *inbound);
 u32 srd_rcvbuf_next_length(struct srd_sock *ssk);
+bool srd_rcvbuf_seems_to_fit(const struct srd_sock *ssk, u32 length);
 
 /* Under the socket's lock. */
 void srd_rcvbuf_stop_waiting(struct srd_sock *ssk, struct srd_account *account);
-
-enum srd_rejection srd_filter(struct srd_channel *channel, const struct srd_inbound *inbound);
 
 #endif /* SRD_SOCKET_RCVBUF_H */

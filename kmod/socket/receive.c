@@ -1,44 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/errqueue.h>
 #include <linux/sched/signal.h>
-#include <linux/srd.h>
+#include <net/busy_poll.h>
 
 #include "socket/calls.h"
+#include "socket/cmsg.h"
 #include "socket/name.h"
 #include "socket/rcvbuf.h"
-#include "socket/sndbuf.h"
 
-static void write_name(struct srd_sock *ssk, struct msghdr *msg, const struct srd_channel *channel)
+#ifdef CONFIG_NET_RX_BUSY_POLL
+static bool has_polled_enough(void *sk, unsigned long start)
 {
-	if (msg->msg_name)
-		msg->msg_namelen = srd_name_write(READ_ONCE(ssk->family), &channel->remote,
-						  msg->msg_name);
+	return !list_empty(&srd_sk(sk)->rcvbuf.queue) || sk_busy_loop_timeout(sk, start);
 }
 
-static int receive_report(struct srd_sock *ssk, struct msghdr *msg)
+/* sk_busy_loop() would watch a queue that we do not use. */
+static void busy_poll(struct sock *sk, bool may_wait)
 {
-	struct srd_message *report = srd_sndbuf_take_report(ssk);
-	struct sock_extended_err error = { .ee_origin = SO_EE_ORIGIN_LOCAL };
-	u64 cookie;
-	int err;
+	unsigned int napi_id = READ_ONCE(sk->sk_napi_id);
 
-	if (!report)
-		return -EAGAIN;
-	error.ee_errno = report->error;
-	error.ee_info = report->length;
-	/* Hardened usercopy refuses to copy from our own caches. */
-	cookie = report->cookie;
-	write_name(ssk, msg, report->channel);
-	err = put_cmsg(msg, SOL_SRD, SRD_RECVERR, sizeof(error), &error) ?:
-	      put_cmsg(msg, SOL_SRD, SRD_COOKIE, sizeof(cookie), &cookie);
-	if (err) {
-		srd_sndbuf_return_report(report);
-		return err;
-	}
-	msg->msg_flags |= MSG_ERRQUEUE;
-	srd_sndbuf_free_report(report);
-	return 0;
+	if (sk_can_busy_loop(sk) && napi_id >= MIN_NAPI_ID && list_empty(&srd_sk(sk)->rcvbuf.queue))
+		napi_busy_loop(napi_id, may_wait ? has_polled_enough : NULL, sk,
+			       READ_ONCE(sk->sk_prefer_busy_poll),
+			       READ_ONCE(sk->sk_busy_poll_budget) ?: BUSY_POLL_BUDGET);
 }
+#else
+static void busy_poll(struct sock *sk, bool may_wait)
+{
+}
+#endif
 
 /* NULL stands for the end of the stream. */
 static struct srd_inbound *try_take(struct srd_sock *ssk, bool peek, bool may_wait)
@@ -88,14 +77,16 @@ static struct srd_inbound *wait_and_take(struct srd_sock *ssk, bool peek, long t
 
 int srd_recvmsg(struct socket *sock, struct msghdr *msg, size_t length, int flags)
 {
+	long timeout = sock_rcvtimeo(sock->sk, flags & MSG_DONTWAIT);
 	struct srd_sock *ssk = srd_sk(sock->sk);
 	bool peek = flags & MSG_PEEK;
 	struct srd_inbound *inbound;
 	int result;
 
 	if (unlikely(flags & MSG_ERRQUEUE))
-		return receive_report(ssk, msg);
-	inbound = wait_and_take(ssk, peek, sock_rcvtimeo(&ssk->sk, flags & MSG_DONTWAIT));
+		return srd_errqueue_receive(ssk, msg);
+	busy_poll(&ssk->sk, timeout);
+	inbound = wait_and_take(ssk, peek, timeout);
 	if (IS_ERR_OR_NULL(inbound))
 		return PTR_ERR_OR_ZERO(inbound);
 
@@ -108,7 +99,9 @@ int srd_recvmsg(struct socket *sock, struct msghdr *msg, size_t length, int flag
 	if (likely(!result)) {
 		if (length < inbound->length)
 			msg->msg_flags |= MSG_TRUNC;
-		write_name(ssk, msg, inbound->channel);
+		srd_name_give(ssk, msg, &inbound->channel->remote);
+		if (unlikely(msg->msg_controllen || inbound->gap))
+			srd_cmsg_write(ssk, msg, inbound);
 		result = flags & MSG_TRUNC ? inbound->length : length;
 	}
 	srd_rcvbuf_put(ssk, inbound);

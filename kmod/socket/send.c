@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/srd.h>
-
 #include "socket/calls.h"
-#include "socket/channels.h"
+#include "socket/cmsg.h"
 #include "socket/name.h"
 #include "socket/sndbuf.h"
+#include "socket/source.h"
 
 #define BATCHES_MAX	1024
 
@@ -82,17 +81,15 @@ void srd_batches_purge(struct srd_sock *ssk)
 		free_batch(ssk, batch);
 }
 
-static int read_control(struct msghdr *msg, u64 *cookie)
+static int read_request(struct srd_sock *ssk, struct msghdr *msg, struct srd_request *request)
 {
-	struct cmsghdr *cmsg;
-
-	for_each_cmsghdr(cmsg, msg) {
-		if (!CMSG_OK(msg, cmsg) || cmsg->cmsg_level != SOL_SRD ||
-		    cmsg->cmsg_type != SRD_COOKIE || cmsg->cmsg_len != CMSG_LEN(sizeof(*cookie)))
-			return -EINVAL;
-		memcpy(cookie, CMSG_DATA(cmsg), sizeof(*cookie));
-	}
-	return 0;
+	request->terms.lifetime = READ_ONCE(ssk->terms.lifetime);
+	request->terms.mode = READ_ONCE(ssk->terms.mode);
+	request->terms.wants_receipt = READ_ONCE(ssk->terms.wants_receipt);
+	request->cookie = 0;
+	request->priority = READ_ONCE(ssk->sk.sk_priority);
+	request->has_source = false;
+	return unlikely(msg->msg_controllen) ? srd_cmsg_read(ssk, msg, request) : 0;
 }
 
 static int read_destination(struct srd_sock *ssk, const struct msghdr *msg,
@@ -117,48 +114,74 @@ static int read_destination(struct srd_sock *ssk, const struct msghdr *msg,
 	return err;
 }
 
+/* Unless it fails, takes over the caller's reference to @channel. */
+static int send_on(struct srd_channel *channel, struct msghdr *msg, struct srd_claim *claim,
+		   const struct srd_request *request)
+{
+	const struct srd_terms *terms = &request->terms;
+	u32 step = READ_ONCE(channel->peer->step);
+	struct srd_message *message;
+	ktime_t deadline = 0;
+	int err;
+
+	if (unlikely(claim->length > srd_peer_setting(channel->peer, MAX_MESSAGE)) ||
+	    (unlikely(srd_mode_is_stateless(terms->mode)) && claim->length > step))
+		return -EMSGSIZE;
+	if (unlikely(terms->lifetime))
+		deadline = ktime_add_safe(ktime_get(), min_t(u64, terms->lifetime, KTIME_MAX));
+
+	err = srd_sndbuf_reserve(channel, claim,
+				 sock_sndtimeo(channel->sk, msg->msg_flags & MSG_DONTWAIT));
+	if (unlikely(err))
+		return err;
+	message = srd_message_create(&msg->msg_iter, claim->length, step);
+	if (IS_ERR(message)) {
+		srd_sndbuf_unreserve(channel, claim);
+		return PTR_ERR(message);
+	}
+
+	message->cookie = request->cookie;
+	message->charge = claim->charge;
+	message->priority = request->priority;
+	message->mode = terms->mode;
+	message->wants_receipt = terms->wants_receipt && terms->mode != SRD_UNRELIABLE;
+	message->deadline.expires = deadline;
+	err = srd_channel_send(channel, message);
+	if (unlikely(err)) {
+		srd_message_put(message);
+		srd_sndbuf_unreserve(channel, claim);
+	}
+	return err;
+}
+
 static int send_one(struct srd_sock *ssk, struct msghdr *msg, size_t length, bool keep_error)
 {
-	long timeout = sock_sndtimeo(&ssk->sk, msg->msg_flags & MSG_DONTWAIT);
-	struct srd_message *message;
+	struct srd_claim claim = { .length = length, .keep_error = keep_error };
+	struct srd_request request __uninitialized;
 	struct srd_channel *channel;
 	struct srd_endpoint remote;
-	u64 cookie = 0;
-	u32 charge;
 	int err;
 
 	if (unlikely(msg->msg_flags & MSG_OOB))
 		return -EOPNOTSUPP;
 	if (unlikely(length > SRD_MESSAGE_MAX))
 		return -EMSGSIZE;
-	err = read_control(msg, &cookie) ?: read_destination(ssk, msg, &remote);
+	err = read_request(ssk, msg, &request) ?: read_destination(ssk, msg, &remote);
 	if (unlikely(err))
 		return err;
-	channel = srd_sock_channel_to(ssk, &remote);
+	if (unlikely(request.has_source))
+		channel = srd_sock_channel_from(ssk, &remote, &request.source, request.interface);
+	else
+		channel = srd_sock_channel_to(ssk, &remote);
 	if (IS_ERR(channel))
 		return PTR_ERR(channel);
 
-	err = -EMSGSIZE;
-	if (unlikely(length > srd_peer_setting(channel->peer, MAX_MESSAGE)))
-		goto put;
-	charge = srd_sndbuf_charge_for(ssk, length);
-	err = srd_sndbuf_reserve(channel, length, charge, timeout, keep_error);
+	claim.ordered = request.terms.mode == SRD_ORDERED;
+	claim.urgent = request.priority;
+	err = send_on(channel, msg, &claim, &request);
 	if (unlikely(err))
-		goto put;
-	message = srd_message_create(&msg->msg_iter, length, READ_ONCE(channel->peer->step));
-	if (IS_ERR(message)) {
-		err = PTR_ERR(message);
-		srd_sndbuf_unreserve(channel, length, charge);
-		goto put;
-	}
-
-	message->cookie = cookie;
-	message->charge = charge;
-	srd_channel_send(channel, message);
-	return length;
-put:
-	srd_channel_put(channel);
-	return err;
+		srd_channel_put(channel);
+	return err ?: length;
 }
 
 int srd_sendmsg(struct socket *sock, struct msghdr *msg, size_t length)

@@ -2,6 +2,7 @@
 #include <linux/sched/signal.h>
 
 #include "socket/channels.h"
+#include "socket/failure.h"
 #include "socket/sndbuf.h"
 
 /* A message's own structures, and its share of a burst's and an skb's. */
@@ -11,11 +12,12 @@ void srd_sndbuf_init(struct srd_sock *ssk)
 {
 	INIT_LIST_HEAD(&ssk->sndbuf.refused);
 	INIT_LIST_HEAD(&ssk->sndbuf.reports);
+	INIT_LIST_HEAD(&ssk->sndbuf.receipts);
 	INIT_LIST_HEAD(&ssk->sndbuf.batches);
 }
 
 /* No message takes more than half, so that a huge one leaves room for other destinations. */
-u32 srd_sndbuf_charge_for(const struct srd_sock *ssk, u32 length)
+static u32 charge_for(const struct srd_sock *ssk, u32 length)
 {
 	return min_t(u32, length + MESSAGE_OVERHEAD, READ_ONCE(ssk->sk.sk_sndbuf) / 2);
 }
@@ -133,95 +135,34 @@ void srd_sndbuf_resized(struct sock *sk)
 	wake_writers(sk);
 }
 
-/* Under the socket's lock. */
-static void age_error(struct srd_sock *ssk, struct srd_account *account)
+/* A small urgent message need not wait for what it is about to overtake. */
+static bool has_headroom(const struct srd_sock *ssk, const struct srd_account *account, u32 charge)
 {
-	if (account->error && time_after_eq(jiffies, account->error_expiry))
-		srd_sndbuf_lapse(ssk, account);
+	return 4ULL * charge <= free_space(ssk) && account->charged + charge <= 2 * free_space(ssk);
 }
 
-bool srd_sndbuf_age_error(struct srd_channel *channel)
-{
-	struct srd_sock *ssk = srd_sk(channel->sk);
-	bool pending;
-
-	spin_lock(&ssk->lock);
-	age_error(ssk, &channel->account);
-	pending = channel->account.error;
-	spin_unlock(&ssk->lock);
-	return pending;
-}
-
-/* A connected socket keeps its destination's error where recv, poll and SO_ERROR see it. */
-static int take_error(struct srd_sock *ssk, struct srd_channel *channel, bool keep)
+static int try_reserve(struct srd_channel *channel, const struct srd_claim *claim, bool may_wait)
 {
 	struct srd_account *account = &channel->account;
-	int error;
-
-	if (unlikely(READ_ONCE(ssk->sk.sk_err)) && srd_sock_connected_to(ssk, &channel->remote)) {
-		error = keep ? -READ_ONCE(ssk->sk.sk_err) : sock_error(&ssk->sk);
-		if (error)
-			return error;
-	}
-	age_error(ssk, account);
-	error = account->error;
-	if (!keep)
-		account->error = 0;
-	return -error;
-}
-
-static void set_error(struct srd_sock *ssk, struct srd_channel *channel, int error)
-{
-	u64 lifetime = srd_peer_setting(channel->peer, PEER_TIMEOUT);
-
-	if (srd_sock_connected_to(ssk, &channel->remote)) {
-		cmpxchg(&ssk->sk.sk_err, 0, error);
-	} else {
-		channel->account.error = channel->account.error ?: error;
-		channel->account.error_expiry = jiffies + nsecs_to_jiffies(lifetime);
-	}
-}
-
-/* Errors stay with their destination. */
-void srd_sndbuf_set_remote(struct srd_sock *ssk, const struct srd_endpoint *remote)
-{
-	int error = ssk->remote.port ? -sock_error(&ssk->sk) : 0;
-	struct srd_channel *channel = srd_sock_first_channel(ssk, &ssk->remote);
-
-	ssk->remote = *remote;
-	if (error && channel)
-		set_error(ssk, channel, error);
-	else if (error)
-		srd_count(srd_sock_net(ssk), errors_lapsed);
-
-	srd_sock_for_each_channel(channel, ssk, remote) {
-		age_error(ssk, &channel->account);
-		if (channel->account.error)
-			set_error(ssk, channel, channel->account.error);
-		channel->account.error = 0;
-	}
-}
-
-static int try_reserve(struct srd_channel *channel, u32 length, u32 charge, bool may_wait,
-		       bool keep_error)
-{
 	struct srd_sock *ssk = srd_sk(channel->sk);
 	struct srd_sndbuf *sndbuf = &ssk->sndbuf;
 	bool was_stalled = false;
+	u32 charge = claim->charge;
 	int err;
 
 	spin_lock_bh(&ssk->lock);
-	err = take_error(ssk, channel, keep_error);
+	err = srd_failure_take(ssk, channel, claim->ordered, claim->keep_error);
 	if (!err && unlikely(READ_ONCE(ssk->sk.sk_shutdown) & SEND_SHUTDOWN))
 		err = -EPIPE;
-	if (likely(!err && has_room(ssk, &channel->account, charge))) {
-		channel->account.charged += charge;
+	if (likely(!err) && (likely(has_room(ssk, account, charge)) ||
+			     (claim->urgent && has_headroom(ssk, account, charge)))) {
+		account->charged += charge;
 		sndbuf->charged += charge;
-		sndbuf->unfinished += length ?: 1;
+		sndbuf->unfinished += claim->length ?: 1;
 		was_stalled = sndbuf->stalled;
 		sndbuf->stalled = false;
 	} else if (!err) {
-		refuse(ssk, &channel->account, charge);
+		refuse(ssk, account, charge);
 		sndbuf->stalled |= !may_wait;
 		err = -EAGAIN;
 	}
@@ -232,19 +173,13 @@ static int try_reserve(struct srd_channel *channel, u32 length, u32 charge, bool
 	return err;
 }
 
-/* Waits up to @timeout for room. With @keep_error, a pending error is returned but not used up. */
-int srd_sndbuf_reserve(struct srd_channel *channel, u32 length, u32 charge, long timeout,
-		       bool keep_error)
+static int wait_for_room(struct srd_channel *channel, const struct srd_claim *claim, long timeout)
 {
-	int err = try_reserve(channel, length, charge, timeout, keep_error);
 	DEFINE_WAIT_FUNC(wait, woken_wake_function);
-
-	if (likely(err != -EAGAIN) || !timeout)
-		return err;
+	int err;
 
 	add_wait_queue(sk_sleep(channel->sk), &wait);
-	while ((err = try_reserve(channel, length, charge, timeout, keep_error)) == -EAGAIN &&
-	       timeout) {
+	while ((err = try_reserve(channel, claim, timeout)) == -EAGAIN && timeout) {
 		if (signal_pending(current)) {
 			err = sock_intr_errno(timeout);
 			break;
@@ -255,97 +190,135 @@ int srd_sndbuf_reserve(struct srd_channel *channel, u32 length, u32 charge, long
 	return err;
 }
 
-static void give_back(struct srd_channel *channel, u32 unfinished, u32 charge)
+int srd_sndbuf_reserve(struct srd_channel *channel, struct srd_claim *claim, long timeout)
+{
+	int err;
+
+	claim->charge = charge_for(srd_sk(channel->sk), claim->length);
+	err = try_reserve(channel, claim, timeout);
+	return likely(err != -EAGAIN) || !timeout ? err : wait_for_room(channel, claim, timeout);
+}
+
+void srd_sndbuf_unreserve(struct srd_channel *channel, const struct srd_claim *claim)
 {
 	struct srd_sock *ssk = srd_sk(channel->sk);
 	bool wake;
 
 	spin_lock_bh(&ssk->lock);
-	ssk->sndbuf.unfinished -= unfinished;
-	wake = uncharge(ssk, &channel->account, charge);
+	ssk->sndbuf.unfinished -= claim->length ?: 1;
+	wake = uncharge(ssk, &channel->account, claim->charge);
 	spin_unlock_bh(&ssk->lock);
 	if (wake)
 		wake_writers(channel->sk);
 }
 
-void srd_sndbuf_unreserve(struct srd_channel *channel, u32 length, u32 charge)
+static void let_go(struct list_head *messages)
 {
-	give_back(channel, length ?: 1, charge);
+	struct srd_message *message, *next;
+
+	list_for_each_entry_safe(message, next, messages, node) {
+		srd_channel_put(message->channel);
+		message->channel = NULL;
+		srd_message_put(message);
+	}
 }
 
-static void let_go(struct srd_message *message)
+/* What finishing some messages comes to. */
+struct settlement {
+	u32 charge;	/* to give back */
+	bool tell;	/* the program has something to learn */
+};
+
+/* A receipt keeps part of its charge, which is what bounds them. */
+static void settle_delivered(struct srd_sock *ssk, struct list_head *messages,
+			     struct settlement *settlement)
 {
-	srd_channel_put(message->channel);
-	message->channel = NULL;
-	srd_message_put(message);
+	struct srd_message *message, *next;
+
+	list_for_each_entry_safe(message, next, messages, node) {
+		ssk->sndbuf.unfinished -= srd_message_span(message);
+		settlement->charge += message->charge;
+		if (likely(!message->wants_receipt) || ssk->closed)
+			continue;
+		message->charge = min_t(u32, message->charge, MESSAGE_OVERHEAD);
+		settlement->charge -= message->charge;
+		settlement->tell |= list_empty(&ssk->sndbuf.receipts);
+		list_move_tail(&message->node, &ssk->sndbuf.receipts);
+	}
+}
+
+/* A report keeps all of its charge. */
+static void settle_failed(struct srd_sock *ssk, struct srd_channel *channel,
+			  struct list_head *messages, int error, struct settlement *settlement)
+{
+	struct srd_message *first = list_first_entry(messages, struct srd_message, node), *message;
+	bool ordered = first->mode == SRD_ORDERED;
+	struct srd_net *sn = channel->peer->sn;
+	u32 count = 0;
+
+	list_for_each_entry(message, messages, node) {
+		message->error = message->error ?: error;
+		ssk->sndbuf.unfinished -= srd_message_span(message);
+		settlement->charge += message->charge;
+		count++;
+	}
+	if (first->mode == SRD_UNRELIABLE) {
+		srd_count_n(sn, tx_unreliable_lost, count);
+		return;
+	}
+
+	srd_count_n(sn, tx_failed, count);
+	if (ssk->closed) {
+		srd_count_n(sn, tx_orphans_failed, count);
+	} else if (ssk->report_errors) {
+		first->breaks_order = ordered && !channel->account.order_report;
+		channel->account.order_report |= ordered;
+		list_splice_tail_init(messages, &ssk->sndbuf.reports);
+		*settlement = (struct settlement){ .tell = true };
+	} else {
+		srd_failure_set(ssk, channel, first->error, ordered);
+		settlement->tell = srd_sock_connected_to(ssk, &channel->remote);
+	}
 }
 
 void srd_sndbuf_finish(struct srd_channel *channel, struct list_head *messages, int error)
 {
 	struct srd_sock *ssk = srd_sk(channel->sk);
-	struct srd_sndbuf *sndbuf = &ssk->sndbuf;
-	struct srd_message *message, *next;
-	u32 count = 0, charge = 0;
-	bool wake, report, tell;
+	struct settlement settlement = {};
+	bool wake;
 
 	spin_lock(&ssk->lock);
-	list_for_each_entry(message, messages, node) {
-		message->error = error;
-		sndbuf->unfinished -= srd_message_span(message);
-		charge += message->charge;
-		count++;
-	}
-	report = error && ssk->report_errors && !ssk->closed;
-	tell = report || (error && srd_sock_connected_to(ssk, &channel->remote));
-	if (unlikely(error)) {
-		srd_count_n(channel->peer->sn, tx_failed, count);
-		if (ssk->closed)
-			srd_count_n(channel->peer->sn, tx_orphans_failed, count);
-		else if (!report)
-			set_error(ssk, channel, error);
-	}
-	/* A report keeps its charge, which is what bounds them. */
-	if (unlikely(report))
-		list_splice_tail_init(messages, &sndbuf->reports);
-	wake = (!report && uncharge(ssk, &channel->account, charge)) ||
-	       (sndbuf->lingering && !sndbuf->unfinished);
+	if (likely(!error))
+		settle_delivered(ssk, messages, &settlement);
+	else
+		settle_failed(ssk, channel, messages, error, &settlement);
+	wake = uncharge(ssk, &channel->account, settlement.charge) ||
+	       (ssk->sndbuf.lingering && !ssk->sndbuf.unfinished);
 	spin_unlock(&ssk->lock);
 
 	if (wake)
 		wake_writers(channel->sk);
-	if (unlikely(tell))
+	if (unlikely(settlement.tell))
 		sk_error_report(channel->sk);
-	list_for_each_entry_safe(message, next, messages, node)
-		let_go(message);
+	let_go(messages);
 }
 
-struct srd_message *srd_sndbuf_take_report(struct srd_sock *ssk)
+/* Frees reports and receipts that have been read. */
+void srd_sndbuf_release(struct srd_sock *ssk, struct list_head *reported)
 {
-	struct srd_message *report;
+	struct srd_message *message;
+	bool wake = false;
 
 	spin_lock_bh(&ssk->lock);
-	report = list_first_entry_or_null(&ssk->sndbuf.reports, struct srd_message, node);
-	if (report)
-		list_del(&report->node);
+	list_for_each_entry(message, reported, node) {
+		if (message->breaks_order)
+			message->channel->account.order_report = false;
+		wake |= uncharge(ssk, &message->channel->account, message->charge);
+	}
 	spin_unlock_bh(&ssk->lock);
-	return report;
-}
-
-void srd_sndbuf_return_report(struct srd_message *report)
-{
-	struct sock *sk = report->channel->sk;
-	struct srd_sock *ssk = srd_sk(sk);
-
-	spin_lock_bh(&ssk->lock);
-	list_add(&report->node, &ssk->sndbuf.reports);
-	spin_unlock_bh(&ssk->lock);
-	sk_error_report(sk);
-}
-
-void srd_sndbuf_free_report(struct srd_message *report)
-{
-	give_back(report->channel, 0, report->charge);
-	let_go(report);
+	if (wake)
+		wake_writers(&ssk->sk);
+	let_go(reported);
 }
 
 static bool start_lingering(struct srd_sock *ssk)

@@ -1,29 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The send buffer, and how a sender learns of failures. */
+/* The send buffer: what a socket has accepted, and not yet finished or reported. */
 #ifndef SRD_SOCKET_SNDBUF_H
 #define SRD_SOCKET_SNDBUF_H
 
 #include "socket/sock.h"
 
+/* A send's claim on the buffer. */
+struct srd_claim {
+	u32 length;
+	u32 charge;		/* set by srd_sndbuf_reserve() */
+	bool ordered;
+	bool urgent;
+	bool keep_error;	/* a pending error is returned, but not used up */
+};
+
 void srd_sndbuf_init(struct srd_sock *ssk);
-u32 srd_sndbuf_charge_for(const struct srd_sock *ssk, u32 length);
-int srd_sndbuf_reserve(struct srd_channel *channel, u32 length, u32 charge, long timeout,
-		       bool keep_error);
-void srd_sndbuf_unreserve(struct srd_channel *channel, u32 length, u32 charge);
+int srd_sndbuf_reserve(struct srd_channel *channel, struct srd_claim *claim, long timeout);
+void srd_sndbuf_unreserve(struct srd_channel *channel, const struct srd_claim *claim);
 void srd_sndbuf_resized(struct sock *sk);
-struct srd_message *srd_sndbuf_take_report(struct srd_sock *ssk);
-void srd_sndbuf_return_report(struct srd_message *report);
-void srd_sndbuf_free_report(struct srd_message *report);
+void srd_sndbuf_release(struct srd_sock *ssk, struct list_head *reported);
 void srd_sndbuf_linger(struct srd_sock *ssk, long timeout);
 
 /* Under the socket's lock. */
 bool srd_sndbuf_writable(struct srd_sock *ssk);
-void srd_sndbuf_set_remote(struct srd_sock *ssk, const struct srd_endpoint *remote);
 
-static inline void srd_sndbuf_lapse(struct srd_sock *ssk, struct srd_account *account)
+static inline bool srd_sndbuf_has_reports(const struct srd_sock *ssk)
 {
-	account->error = 0;
-	srd_count(srd_sock_net(ssk), errors_lapsed);
+	return !list_empty(&ssk->sndbuf.reports) || !list_empty(&ssk->sndbuf.receipts);
 }
 
 #endif /* SRD_SOCKET_SNDBUF_H */

@@ -16,6 +16,7 @@ struct srd_sndbuf {
 	bool stalled;			/* EAGAIN was the last word: not writable */
 	bool lingering;
 	struct list_head reports;	/* failed messages */
+	struct list_head receipts;	/* delivered ones that asked for one */
 	struct list_head batches;	/* threads in the middle of sendmmsg */
 	u32 batch_count;
 };
@@ -24,10 +25,18 @@ struct srd_sndbuf {
 struct srd_rcvbuf {
 	struct list_head queue;
 	u64 used;
+	u64 early;			/* apart, so that it cannot keep out what it waits for */
 	u64 promised;
 	struct list_head waiting;	/* channels that were turned away */
 	struct list_head invited;	/* those that have been promised room since */
 	u32 waiting_count;
+};
+
+/* How a message is to be sent. */
+struct srd_terms {
+	u64 lifetime;			/* ns; 0 for no deadline */
+	u8 mode;
+	bool wants_receipt;
 };
 
 /*
@@ -38,19 +47,25 @@ struct srd_sock {
 	struct sock sk;
 	struct hlist_node port_node;	/* under the port table's lock */
 	u64 bind_serial;		/* set once, by binding; rises */
+	u64 group;			/* likewise: the same for all that share the port; or 0 */
 	unsigned long inode;		/* likewise */
 	long orphan_bytes;		/* set once, by close() */
 
 	/* Guards all below, and the accounts of the socket's channels. */
 	spinlock_t lock;
-	/* These five change only under lock_sock() as well. */
+	/* These change only under lock_sock() as well. Options are read without either. */
 	sa_family_t family;		/* AF_UNSPEC until it is given an address */
 	struct srd_endpoint local;	/* the port is 0 until bound, and constant after */
 	struct srd_endpoint remote;	/* the port is 0 unless connected */
 	bool address_bound;		/* by bind(), not by connect() */
 	bool report_errors;
-	bool closed;
+	bool shares_port;
+	bool ipv4_pktinfo;
+	bool ipv6_pktinfo;
+	struct srd_terms terms;
 
+	bool closed;
+	bool forgot_gap;		/* a channel has gone with an ordered failure unmarked */
 	struct rb_root channels;	/* by destination, and then by peer */
 	u32 channel_count;
 	u64 preference;

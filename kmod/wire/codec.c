@@ -81,6 +81,8 @@ static bool data_valid(const struct srd_data_header *data, u32 payload)
 {
 	u32 length = ntohl(data->length), offset = ntohl(data->offset);
 
+	if (unlikely(srd_mode_is_stateless(data->mode)) && payload != length)
+		return false;
 	return offset <= length && payload <= length - offset && (payload || !length) &&
 	       ntohs(data->message_lag) <= ntohl(data->message) &&
 	       be64_to_cpu(data->flow) < SRD_NUMBER_LIMIT &&
@@ -93,7 +95,7 @@ int srd_headers_check(const struct srd_headers *headers, u32 payload, struct srd
 	if (headers->common.type != SRD_CONTROL && !number_valid(headers->probe.number))
 		return -EBADMSG;
 	if (headers->common.type == SRD_DATA) {
-		if (headers->data.mode)
+		if (headers->data.mode > SRD_UNRELIABLE)
 			return -EPROTONOSUPPORT;
 		if (!data_valid(&headers->data, payload))
 			return -EBADMSG;

@@ -4,6 +4,7 @@
 #define SRD_WIRE_FORMAT_H
 
 #include <linux/bits.h>
+#include <linux/srd.h>
 #include <linux/time64.h>
 #include <linux/types.h>
 
@@ -53,6 +54,15 @@ struct srd_probe_header {
 	__be64 number;
 } __packed;
 
+#define SRD_M_GAP	BIT(0)	/* ordered messages before this one failed */
+#define SRD_M_VOID	BIT(1)	/* stands in for a message that was given up */
+
+/* The receiver keeps nothing for messages of these modes, so each is one packet. */
+static inline bool srd_mode_is_stateless(u8 mode)
+{
+	return mode >= SRD_IDEMPOTENT;
+}
+
 struct srd_data_header {
 	struct srd_probe_header probe;
 	__be64 flow;
@@ -60,8 +70,8 @@ struct srd_data_header {
 	__be16 destination_port;
 	__be32 message;
 	__be16 message_lag;
-	u8 mode;
-	u8 reserved;
+	u8 mode;		/* as SRD_DELIVERY */
+	u8 message_flags;
 	__be32 length;
 	__be32 offset;
 } __packed;

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "channel/admission.h"
+
+/* Lends the channel to the socket that takes @packet, or returns NULL and says why. */
+struct srd_channel *srd_admission_find(struct srd_peer *peer, const struct srd_packet *packet,
+				       enum srd_rejection *verdict)
+{
+	const struct srd_data_header *data = &packet->headers.data;
+	struct sock *sk = srd_admission_socket(peer, packet);
+	struct srd_channel *channel;
+
+	*verdict = SRD_REJECT_NO_SOCKET;
+	if (!sk)
+		return NULL;
+	channel = srd_channel_open(peer, sk, data->destination_port, data->source_port);
+	if (!IS_ERR(channel))
+		return channel;
+	if (PTR_ERR(channel) != -ECONNREFUSED)
+		*verdict = srd_admission_ignore(peer, packet, PTR_ERR(channel));
+	return NULL;
+}
+
+/* Reserves room at the next of the sockets that share the port, unless that is @home's. */
+static struct srd_channel *spread(struct srd_channel *home, const struct srd_packet *packet)
+{
+	struct srd_peer *peer = home->peer;
+	struct srd_channel *channel;
+	struct sock *sk;
+
+	sk = srd_port_spread(home->sk, peer->flows.spread_turn++,
+			     ntohl(packet->headers.data.length));
+	if (sk == home->sk)
+		return NULL;
+	channel = srd_channel_open(peer, sk, home->local_port, home->remote.port);
+	if (IS_ERR(channel) || srd_rcvbuf_admit(channel, packet, SRD_ADMIT_IF_ROOM))
+		return NULL;
+	channel->active_at = peer->now;
+	return channel;
+}
+
+/* Reserves room for the whole message, or partial ones could fill the buffer for ever. */
+enum srd_rejection srd_admission_begin(struct srd_channel *home, const struct srd_packet *packet,
+				       enum srd_admission how, struct srd_inbound **inbound)
+{
+	const struct srd_data_header *data = &packet->headers.data;
+	struct srd_route_key key = srd_route_key_of(home->sk);
+	struct srd_channel *channel = NULL;
+	struct srd_peer *peer = home->peer;
+	enum srd_rejection verdict;
+
+	/* The answer leaves as the socket's own packets would. */
+	srd_route_cache_rekey(&peer->routes, &key);
+	home->active_at = peer->now;
+	if (unlikely(home->shared) && data->mode != SRD_ORDERED)
+		channel = spread(home, packet);
+	if (likely(!channel)) {
+		verdict = srd_rcvbuf_admit(home, packet, how);
+		if (unlikely(verdict))
+			return verdict;
+		channel = home;
+	}
+
+	*inbound = srd_inbound_create(ntohl(data->message), ntohl(data->length));
+	if (unlikely(!*inbound)) {
+		srd_rcvbuf_unreserve(channel, ntohl(data->length), how == SRD_ADMIT_EARLY);
+		return srd_admission_ignore(peer, packet, -ENOMEM);
+	}
+	srd_channel_hold(channel);
+	(*inbound)->channel = channel;
+	(*inbound)->ifindex = packet->arrival.ifindex;
+	(*inbound)->early = how == SRD_ADMIT_EARLY;
+	return SRD_ACCEPTED;
+}
+
+/* The socket of @inbound has closed. Gives it to one that shared the port, if any is left. */
+bool srd_admission_move(struct srd_inbound *inbound, const struct srd_packet *packet)
+{
+	struct srd_channel *old = inbound->channel, *channel;
+	enum srd_rejection verdict;
+
+	if (!old->shared || packet->headers.data.mode == SRD_ORDERED)
+		return false;
+	channel = srd_admission_find(old->peer, packet, &verdict);
+	if (!channel || !channel->shared || !uid_eq(channel->sk->sk_uid, old->sk->sk_uid) ||
+	    srd_rcvbuf_admit(channel, packet, SRD_ADMIT_ANYWAY))
+		return false;
+	srd_channel_hold(channel);
+	inbound->channel = channel;
+	srd_channel_put(old);
+	return true;
+}
+
+/* Frees a message that was never queued, and its room. */
+void srd_admission_abandon(struct srd_inbound *inbound)
+{
+	if (!inbound->rejected)
+		srd_rcvbuf_unreserve(inbound->channel, inbound->length, inbound->early);
+	srd_channel_put(inbound->channel);
+	srd_inbound_free(inbound);
+}

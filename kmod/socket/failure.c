@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "socket/channels.h"
+#include "socket/failure.h"
+
+void srd_failure_lapse(struct srd_sock *ssk, struct srd_account *account)
+{
+	if (account->error_ordered)
+		account->order_error = account->error;
+	account->error = 0;
+	account->error_ordered = false;
+	srd_count(srd_sock_net(ssk), errors_lapsed);
+}
+
+static void age_error(struct srd_sock *ssk, struct srd_account *account)
+{
+	if (account->error && time_after_eq(jiffies, account->error_expiry))
+		srd_failure_lapse(ssk, account);
+}
+
+bool srd_failure_age(struct srd_channel *channel)
+{
+	struct srd_sock *ssk = srd_sk(channel->sk);
+	bool pending;
+
+	spin_lock(&ssk->lock);
+	age_error(ssk, &channel->account);
+	pending = channel->account.error;
+	spin_unlock(&ssk->lock);
+	return pending;
+}
+
+/* A connected socket keeps its destination's error where recv, poll and SO_ERROR see it. */
+static bool has_socket_error(const struct srd_sock *ssk, const struct srd_channel *channel)
+{
+	return unlikely(READ_ONCE(ssk->sk.sk_err)) && srd_sock_connected_to(ssk, &channel->remote);
+}
+
+bool srd_failure_is_untold(struct srd_channel *channel)
+{
+	const struct srd_account *account = &channel->account;
+	struct srd_sock *ssk = srd_sk(channel->sk);
+	bool untold;
+
+	spin_lock(&ssk->lock);
+	untold = account->order_report || account->order_error || account->error_ordered ||
+		 has_socket_error(ssk, channel);
+	spin_unlock(&ssk->lock);
+	return untold;
+}
+
+/* The error for a send, which is @ordered or not. With @keep, it is not used up. */
+int srd_failure_take(struct srd_sock *ssk, struct srd_channel *channel, bool ordered, bool keep)
+{
+	struct srd_account *account = &channel->account;
+	int error;
+
+	if (has_socket_error(ssk, channel)) {
+		error = keep ? -READ_ONCE(ssk->sk.sk_err) : sock_error(&ssk->sk);
+		if (error)
+			return error;
+	}
+	if (likely(!(account->error | account->order_error)))
+		return 0;
+
+	age_error(ssk, account);
+	error = account->error ?: ordered ? account->order_error : 0;
+	if (!keep) {
+		if (ordered || account->error_ordered)
+			account->order_error = 0;
+		account->error = 0;
+		account->error_ordered = false;
+	}
+	return -error;
+}
+
+void srd_failure_set(struct srd_sock *ssk, struct srd_channel *channel, int error, bool ordered)
+{
+	u64 lifetime = srd_peer_setting(channel->peer, PEER_TIMEOUT);
+	struct srd_account *account = &channel->account;
+
+	if (srd_sock_connected_to(ssk, &channel->remote)) {
+		cmpxchg(&ssk->sk.sk_err, 0, error);
+	} else {
+		account->error = account->error ?: error;
+		account->error_ordered |= ordered;
+		account->error_expiry = jiffies + nsecs_to_jiffies(lifetime);
+	}
+}
+
+/* Errors stay with their destination. */
+void srd_failure_set_remote(struct srd_sock *ssk, const struct srd_endpoint *remote)
+{
+	int error = ssk->remote.port ? -sock_error(&ssk->sk) : 0;
+	struct srd_channel *channel = srd_sock_first_channel(ssk, &ssk->remote);
+
+	ssk->remote = *remote;
+	if (error && channel)
+		srd_failure_set(ssk, channel, error, false);
+	else if (error)
+		srd_count(srd_sock_net(ssk), errors_lapsed);
+
+	srd_sock_for_each_channel(channel, ssk, remote) {
+		age_error(ssk, &channel->account);
+		if (channel->account.error)
+			srd_failure_set(ssk, channel, channel->account.error, false);
+		channel->account.error = 0;
+		channel->account.error_ordered = false;
+	}
+}

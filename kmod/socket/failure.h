@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The error that a failure leaves for the next call. All of it is under the socket's lock. */
+#ifndef SRD_SOCKET_FAILURE_H
+#define SRD_SOCKET_FAILURE_H
+
+#include "socket/sock.h"
+
+void srd_failure_set(struct srd_sock *ssk, struct srd_channel *channel, int error, bool ordered);
+int srd_failure_take(struct srd_sock *ssk, struct srd_channel *channel, bool ordered, bool keep);
+void srd_failure_lapse(struct srd_sock *ssk, struct srd_account *account);
+void srd_failure_set_remote(struct srd_sock *ssk, const struct srd_endpoint *remote);
+
+#endif /* SRD_SOCKET_FAILURE_H */
