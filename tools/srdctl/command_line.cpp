@@ -3,7 +3,10 @@
 
 #include <CLI/CLI.hpp>
 
+#include "commands.hpp"
+#include "config_file.hpp"
 #include "errors.hpp"
+#include "help.hpp"
 #include "units.hpp"
 
 namespace srd {
@@ -13,50 +16,41 @@ using namespace std::chrono_literals;
 using std::chrono::nanoseconds;
 using Words = std::vector<std::string>;
 
-constexpr const char *examples =
-	R"(A missing verb means show. Exit status: 0 done, 1 bad usage, 2 refused or failed.
-
-Examples:
-  srdctl config set paths 32 peer-timeout 30s
-  srdctl path show 192.0.2.7
-  srdctl -j -n blue stats)";
-
 std::uint64_t bounded(const std::string &what, const std::string &text, srd_unit unit,
 		      std::uint64_t minimum, std::uint64_t maximum)
 {
-	const auto value = parse_quantity(text, unit);
+	std::optional<std::uint64_t> value;
 
+	try {
+		value = parse_quantity(text, unit);
+	} catch (const UsageError &error) {
+		throw UsageError(what + ": " + error.what());
+	}
 	if (!value || *value < minimum || *value > maximum)
 		throw UsageError(what + " takes " + format_exact(minimum, unit) + " to " +
 				 format_exact(maximum, unit));
 	return *value;
 }
 
-std::uint32_t number(const std::string &what, const std::string &text,
-		     std::uint32_t maximum = UINT32_MAX)
+std::uint32_t number(const std::string &what, const std::string &text)
 {
-	return bounded(what, text, SRD_UNIT_NUMBER, 0, maximum);
+	return bounded(what, text, SRD_UNIT_NUMBER, 0, UINT32_MAX);
 }
 
 // As with ping(8), a bare number counts seconds.
 nanoseconds duration(const std::string &what, const std::string &text, nanoseconds minimum,
 		     nanoseconds maximum)
 {
-	const bool bare = text.find_first_not_of("0123456789.") == std::string::npos;
+	const bool bare =
+		!text.empty() && text.find_first_not_of("0123456789.") == std::string::npos;
 
 	return nanoseconds(bounded(what, bare ? text + 's' : text, SRD_UNIT_NANOSECONDS,
 				   minimum.count(), maximum.count()));
 }
 
-ConfigSet parse_config_set(const Words &words)
+std::uint16_t port_number(const std::string &what, const std::string &text)
 {
-	ConfigSet command;
-
-	if (words.size() % 2 != 0)
-		throw UsageError(in_quotes(words.back()) + " needs a value");
-	for (std::size_t key = 0; key < words.size(); key += 2)
-		command.assignments.emplace_back(words[key], words[key + 1]);
-	return command;
+	return bounded(what, text, SRD_UNIT_NUMBER, 1, UINT16_MAX);
 }
 
 PathSet parse_path_set(const Words &words)
@@ -68,8 +62,31 @@ PathSet parse_path_set(const Words &words)
 		throw UsageError("path set takes ADDRESS, then INDEX or port PORT, "
 				 "then disable or enable");
 	return {words[0], by_port,
-		by_port ? number("port", words[2], UINT16_MAX) : number("INDEX", words[1]),
+		by_port ? port_number("port", words[2]) : number("INDEX", words[1]),
 		words.back() == "disable"};
+}
+
+// An option or argument whose text we convert ourselves.
+CLI::Option *add_value(CLI::App *app, const char *names, const char *type, const char *help,
+		       const std::function<void(const std::string &)> &store)
+{
+	return app->add_option_function(names, store, help)->type_name(type);
+}
+
+CLI::Option *add_time(CLI::App *app, const std::string &names, const char *help, auto &time,
+		      nanoseconds minimum, nanoseconds maximum)
+{
+	const std::string name = names.substr(names.find("--"));
+
+	return add_value(app, names.c_str(), "TIME", help, [=, &time](const std::string &text) {
+		time = duration(name, text, minimum, maximum);
+	});
+}
+
+void print_version(const Output &output)
+{
+	output.line("srdctl " SRD_VERSION);
+	output.object({{"version", std::string(SRD_VERSION)}});
 }
 
 class Parser {
@@ -85,131 +102,265 @@ public:
 		add_config();
 		add_peer();
 		add_path();
+		add_socket();
 		add_stats();
+		add_monitor();
 		add_ping();
-		app_.footer(examples);
+		add_key();
+		app_.footer(help::top);
 	}
 
-	Invocation parse(int argc, const char *const *argv)
+	// CLI11 takes the arguments last first.
+	Invocation parse(Words reversed)
 	{
+		// As with ip(8).
+		if (!reversed.empty() && reversed.front() == "help")
+			reversed.front() = "--help";
 		try {
-			app_.parse(argc, argv);
+			app_.parse(reversed);
 		} catch (const CLI::CallForHelp &) {
-			return {false, std::nullopt, Help{app_.help()}};
+			return {false, std::nullopt,
+				[text = help()](const Output &output) { output.line(text); }};
 		} catch (const CLI::ParseError &error) {
-			throw UsageError(std::string(error.what()) + "; try: srdctl --help");
+			throw UsageError(std::string(error.what()) + "; try: " + chosen() +
+					 " --help");
 		}
 		if (version_)
-			return {result_.json, std::nullopt, Version{}};
+			return {result_.json, std::nullopt, print_version};
 		if (app_.get_subcommands().empty())
-			throw UsageError("an object is missing\n" + app_.help());
+			throw UsageError("an object is missing\n" + help());
 		return result_;
 	}
 
 private:
-	// Adds an object and its verb "show", which also runs when there is no verb.
-	template <typename Show>
-	CLI::App *add_object(const char *name, const char *help, const Show &show)
+	std::string help() const
 	{
-		auto *object = app_.add_subcommand(name, help);
+		const std::string text = app_.help();
 
-		object->add_subcommand("show", "Print them")->alias("list");
-		object->callback([this, object, &show] {
-			if (object->get_subcommands().empty() || object->got_subcommand("show"))
-				result_.command = show;
+		return text.substr(0, text.find_last_not_of('\n') + 1);
+	}
+
+	// As in "srdctl config".
+	std::string chosen() const
+	{
+		const auto objects = app_.get_subcommands();
+
+		return app_.get_name() + (objects.empty() ? "" : ' ' + objects.front()->get_name());
+	}
+
+	template <typename Command> void choose(const Command &command)
+	{
+		result_.command = [command](const Output &output) { run(command, output); };
+	}
+
+	// Verbs inherit the examples.
+	CLI::App *add_object(const char *name, const char *help, const char *examples)
+	{
+		return app_.add_subcommand(name, help)->footer(examples);
+	}
+
+	// The command is one of our members, which the verb's options fill in.
+	template <typename Command>
+	CLI::App *add_verb(CLI::App *object, const char *name, const char *help,
+			   const Command &command)
+	{
+		return object->add_subcommand(name, help)->callback([this, &command] {
+			choose(command);
 		});
-		return object;
+	}
+
+	// It also runs when there is no verb.
+	template <typename Command>
+	CLI::App *add_show(CLI::App *object, const char *help, const Command &command)
+	{
+		object->callback([this, object, &command] {
+			if (object->get_subcommands().empty())
+				choose(command);
+		});
+		return add_verb(object, "show", help, command)->alias("list");
 	}
 
 	void add_config()
 	{
-		auto *config = add_object("config", "The namespace's settings", config_show_);
-		auto *set = config->add_subcommand("set", "Change settings: all of them, or none");
-		auto *reset = config->add_subcommand("reset", "Return to the defaults");
+		auto *config = add_object("config", "Settings, of the namespace and of peers",
+					  help::config);
+		auto *show =
+			add_show(config, "Print them, in the form that apply reads", config_show_);
 
-		for (auto *place : {config, config->get_subcommand("show")})
+		for (auto *place : {config, show})
 			place->add_flag("-d,--describe", config_show_.describe,
 					"Show each setting's meaning and range");
-		config->get_subcommand("show")->add_option("KEY", config_show_.keys, "Only these");
-		set->add_option("SETTINGS", words_, "KEY VALUE [KEY VALUE]...")->required();
-		set->callback([this] { result_.command = parse_config_set(words_); });
-		reset->add_option("KEY", words_, "Only these");
-		reset->callback([this] { result_.command = ConfigReset{words_}; });
+		show->add_option("KEYS", config_show_.arguments, "[peer PREFIX] [KEY...]");
+		add_verb(config, "set", "Change settings: all of them, or none", config_set_)
+			->add_option("SETTINGS", config_set_.arguments,
+				     "[peer PREFIX] KEY VALUE...")
+			->required();
+
+		auto *apply =
+			add_verb(config, "apply", "Replace the whole configuration with a file's",
+				 config_apply_);
+
+		apply->add_option("FILE", config_apply_.path, "Or - for standard input")
+			->required();
+		apply->add_flag("--dry-run", config_apply_.dry_run,
+				"Check the file and change nothing");
+		add_verb(config, "reset", "Return to the defaults", config_reset_)
+			->add_option("KEYS", config_reset_.arguments, "[peer PREFIX] [KEY...]");
 	}
 
 	void add_peer()
 	{
-		add_object("peer", "The hosts that this one talks to", peer_show_)
-			->get_subcommand("show")
+		auto *peer = add_object("peer", "The hosts that this one talks to", help::peer);
+
+		add_show(peer, "Print them", peer_show_)
 			->add_option("ADDRESS", peer_show_.address, "Only this peer");
+
+		auto *set =
+			peer->add_subcommand("set", "Change settings for an address or a prefix");
+
+		set->add_option("SETTINGS", words_, "PREFIX KEY VALUE...")->required();
+		set->callback([this] {
+			words_.emplace(words_.begin(), peer_word);
+			choose(ConfigSet{words_});
+		});
+		add_verb(peer, "flush", "Forget what was learnt about peers", peer_flush_)
+			->add_option("ADDRESS", peer_flush_.address, "Only this peer");
 	}
 
 	void add_path()
 	{
-		auto *path = add_object("path", "The paths to each peer", path_show_);
+		auto *path = add_object("path", "The paths to each peer", help::path);
+
+		add_show(path, "Print them", path_show_)
+			->add_option("ADDRESS", path_show_.address, "Only those to this peer");
+
 		auto *set = path->add_subcommand("set", "Disable a path, or enable it again");
 
-		path->get_subcommand("show")->add_option("ADDRESS", path_show_.address,
-							 "Only those to this peer");
 		set->add_option("CHANGE", words_, "ADDRESS {INDEX | port PORT} {disable | enable}");
-		set->callback([this] { result_.command = parse_path_set(words_); });
+		set->callback([this] { choose(parse_path_set(words_)); });
+	}
+
+	void add_socket()
+	{
+		auto *socket = add_object("socket", "Bound sockets, their queues and owners",
+					  help::socket);
+
+		add_value(add_show(socket, "Print them", socket_show_), "PORT", "N",
+			  "Only those on this local port", [this](const auto &text) {
+				  socket_show_.port = port_number("PORT", text);
+			  });
 	}
 
 	void add_stats()
 	{
-		auto *stats = add_object("stats", "The namespace's counters", stats_);
+		auto *stats = add_object("stats", "The namespace's counters", help::stats);
 
-		for (auto *place : {stats, stats->get_subcommand("show")}) {
+		for (auto *place : {stats, add_show(stats, "Print them", stats_)}) {
+			place->add_option("NAMES", stats_.patterns,
+					  "Only these; * and ? are wildcards");
 			place->add_flag("-a,--all", stats_.all, "Include those that are zero");
 			place->add_flag("-d,--describe", stats_.describe, "Show what each counts");
+			place->add_flag("--drops", stats_.drops,
+					"Only those of packets thrown away");
+			place->add_option("--delta", stats_.snapshot,
+					  "Show the change since the last run with this file")
+				->type_name("FILE");
+			add_time(place, "-i,--interval", "Show the change in each such period",
+				 stats_.interval, 10ms, 24h);
+			add_value(place, "-c,--count", "N", "Stop after so many periods",
+				  [this](const auto &text) {
+					  stats_.count = number("--count", text);
+				  });
+			place->add_flag("--prometheus", stats_.prometheus,
+					"Print Prometheus's text format");
 		}
+	}
+
+	void add_monitor()
+	{
+		add_object("monitor", "Print events of paths and peers as they happen",
+			   help::monitor)
+			->callback([this] { choose(monitor_); })
+			->add_option("ADDRESS", monitor_.address, "Only those of this peer");
 	}
 
 	void add_ping()
 	{
 		auto *ping =
-			app_.add_subcommand("ping", "Probe a host, which needs only the module");
-		const auto option = [&](const char *names, const char *type, const char *help,
-					const std::function<void(const std::string &)> &store) {
-			ping->add_option_function(names, store, help)->type_name(type);
-		};
+			add_object("ping", "Probe a host, which needs only the module", help::ping);
+		auto *all = ping->add_flag("-a,--all-paths", all_paths_,
+					   "Probe every path, and name the bad ones");
 
 		ping->add_option("ADDRESS", ping_.address, "An IPv4 or IPv6 address")->required();
-		option("-c,--count", "N", "Probes to send, or 0 for no end (5)",
-		       [this](const auto &text) { ping_.count = number("--count", text); });
-		option("-i,--interval", "TIME", "From one probe to the next (200ms)",
-		       [this](const auto &text) {
-			       ping_.interval = duration("--interval", text, 0s, 1h);
-		       });
-		option("-W,--timeout", "TIME", "How long to wait for each answer (1s)",
-		       [this](const auto &text) {
-			       ping_.timeout = std::chrono::ceil<std::chrono::milliseconds>(
-				       duration("--timeout", text, 1ms, 60s));
-		       });
-		option("-s,--size", "BYTES", "Of the whole IP packet", [this](const auto &text) {
-			ping_.size = bounded("--size", text, SRD_UNIT_BYTES, 1, UINT16_MAX);
+		add_value(ping, "-p,--path", "INDEX", "Use only this path",
+			  [this](const auto &text) { ping_.path = number("--path", text); })
+			->excludes(all);
+		add_value(ping, "-c,--count", "N", "Probes or rounds to send, or 0 for no end (5)",
+			  [this](const auto &text) { ping_.count = number("--count", text); });
+		add_time(ping, "-i,--interval", "From one to the next (200ms)", ping_.interval, 0s,
+			 1h);
+		add_time(ping, "-W,--timeout", "How long to wait for an answer (1s)", ping_.timeout,
+			 1ms, 60s);
+		add_value(ping, "-s,--size", "BYTES", "Of the whole IP packet",
+			  [this](const auto &text) {
+				  ping_.size =
+					  bounded("--size", text, SRD_UNIT_BYTES, 1, UINT16_MAX);
+			  });
+		ping->callback([this] {
+			if (all_paths_)
+				choose(PingPaths{ping_});
+			else
+				choose(ping_);
 		});
-		option("-p,--path", "INDEX", "Use only this path",
-		       [this](const auto &text) { ping_.path = number("--path", text); });
-		ping->callback([this] { result_.command = ping_; });
+	}
+
+	void add_key()
+	{
+		auto *key = add_object("key", "The keys that encrypt the namespace's traffic",
+				       help::key);
+
+		add_show(key, "Print their fingerprints, oldest first", key_show_);
+		add_verb(key, "generate", "Print a new key", key_generate_);
+
+		auto *add = add_verb(key, "add", "Encrypt with a key, and accept it", key_add_);
+
+		add->add_option("FILE", key_add_.path, "Or - for standard input")->required();
+		add->add_flag("--exist-ok", key_add_.exist_ok,
+			      "Succeed if the key is there already");
+		add_verb(key, "del", "Wipe a key; without any, traffic is in the clear",
+			 key_delete_)
+			->alias("delete")
+			->add_option("WHICH", key_delete_.which,
+				     "FINGERPRINT, FILE, - or all; needless with only one key");
 	}
 
 	CLI::App app_{"Configure and inspect SRD, reliable messages over many paths.", "srdctl"};
 	Invocation result_;
-	bool version_ = false;
+	bool version_ = false, all_paths_ = false;
 	Words words_;
 	ConfigShow config_show_;
+	ConfigSet config_set_;
+	ConfigApply config_apply_;
+	ConfigReset config_reset_;
 	PeerShow peer_show_;
+	PeerFlush peer_flush_;
 	PathShow path_show_;
+	SocketShow socket_show_;
 	Stats stats_;
+	Monitor monitor_;
 	Ping ping_;
+	KeyShow key_show_;
+	KeyGenerate key_generate_;
+	KeyAdd key_add_;
+	KeyDelete key_delete_;
 };
 
 } // namespace
 
 Invocation parse_command_line(int argc, const char *const *argv)
 {
-	return Parser().parse(argc, argv);
+	return Parser().parse({std::reverse_iterator(argv + argc),
+			       std::reverse_iterator(argv + std::min(argc, 1))});
 }
 
 } // namespace srd

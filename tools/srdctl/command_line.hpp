@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "commands.hpp"
+#include <functional>
+#include <optional>
+
+#include "output.hpp"
 
 namespace srd {
 
 struct Invocation {
 	bool json = false;
 	std::optional<std::string> netns;
-	Command command;
+	std::function<void(const Output &)> command;
 };
 
 // Throws UsageError.

@@ -5,32 +5,37 @@
 
 #include <chrono>
 #include <optional>
-#include <utility>
 
 #include "output.hpp"
 
 namespace srd {
 
-struct Help {
-	std::string text;
-};
-
-struct Version {};
+// In the language of config_file.hpp, which needs the module's list of settings.
+using Arguments = std::vector<std::string>;
 
 struct ConfigShow {
-	std::vector<std::string> keys;
+	Arguments arguments;
 	bool describe = false;
 };
 
 struct ConfigSet {
-	std::vector<std::pair<std::string, std::string>> assignments;
+	Arguments arguments;
 };
 
 struct ConfigReset {
-	std::vector<std::string> keys;
+	Arguments arguments;
+};
+
+struct ConfigApply {
+	std::string path;
+	bool dry_run = false;
 };
 
 struct PeerShow {
+	std::optional<std::string> address;
+};
+
+struct PeerFlush {
 	std::optional<std::string> address;
 };
 
@@ -45,29 +50,63 @@ struct PathSet {
 	bool disable;
 };
 
+struct SocketShow {
+	std::optional<std::uint16_t> port;
+};
+
 struct Stats {
-	bool all = false;
-	bool describe = false;
+	std::vector<std::string> patterns;
+	bool all = false, describe = false, drops = false, prometheus = false;
+	std::optional<std::string> snapshot;
+	std::optional<std::chrono::nanoseconds> interval;
+	std::optional<std::uint32_t> count;
+};
+
+struct Monitor {
+	std::optional<std::string> address;
 };
 
 struct Ping {
 	std::string address;
 	std::uint32_t count = 5; // 0 is until interrupted.
 	std::chrono::nanoseconds interval = std::chrono::milliseconds(200);
-	std::chrono::milliseconds timeout = std::chrono::seconds(1);
+	std::chrono::nanoseconds timeout = std::chrono::seconds(1);
 	std::optional<std::uint32_t> size, path;
 };
 
-using Command = std::variant<Help, Version, ConfigShow, ConfigSet, ConfigReset, PeerShow, PathShow,
-			     PathSet, Stats, Ping>;
+struct PingPaths {
+	Ping ping;
+};
+
+struct KeyGenerate {};
+
+struct KeyAdd {
+	std::string path;
+	bool exist_ok = false;
+};
+
+struct KeyDelete {
+	std::optional<std::string> which;
+};
+
+struct KeyShow {};
 
 void run(const ConfigShow &command, const Output &output);
 void run(const ConfigSet &command, const Output &output);
 void run(const ConfigReset &command, const Output &output);
+void run(const ConfigApply &command, const Output &output);
 void run(const PeerShow &command, const Output &output);
+void run(const PeerFlush &command, const Output &output);
 void run(const PathShow &command, const Output &output);
 void run(const PathSet &command, const Output &output);
+void run(const SocketShow &command, const Output &output);
 void run(const Stats &command, const Output &output);
+void run(const Monitor &command, const Output &output);
 void run(const Ping &command, const Output &output);
+void run(const PingPaths &command, const Output &output);
+void run(const KeyGenerate &command, const Output &output);
+void run(const KeyAdd &command, const Output &output);
+void run(const KeyDelete &command, const Output &output);
+void run(const KeyShow &command, const Output &output);
 
 } // namespace srd

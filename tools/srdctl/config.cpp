@@ -1,116 +1,229 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <strings.h>
+#include <algorithm>
+#include <utility>
 
 #include "commands.hpp"
-#include "errors.hpp"
+#include "config_file.hpp"
+#include "input.hpp"
 #include "kernel.hpp"
 
 namespace srd {
 namespace {
 
-using Settings = std::vector<Setting>;
+using Overrides = std::vector<Override>;
 
-const Setting &find(const Settings &settings, const std::string &key)
+// What "[peer PREFIX] [KEY...]" asks for.
+struct Selection {
+	std::optional<Prefix> prefix;
+	Settings settings;
+	bool everything;
+};
+
+WordViews split(const Arguments &arguments)
 {
-	std::string known;
+	WordViews words;
 
-	for (const auto &setting : settings) {
-		if (strcasecmp(setting.name.c_str(), key.c_str()) == 0)
-			return setting;
-		known += (known.empty() ? "" : ", ") + setting.name;
+	for (const auto &argument : arguments)
+		for (const auto word : split_words(argument))
+			words.push_back(word);
+	return words;
+}
+
+Selection select(const Settings &settings, const Arguments &arguments)
+{
+	const WordViews words(arguments.begin(), arguments.end());
+	std::span<const std::string_view> keys(words);
+	Selection selection{take_prefix(keys), {}, words.empty()};
+
+	for (const auto key : keys)
+		selection.settings.push_back(
+			find_setting(settings, key, selection.prefix.has_value()));
+	for (const auto &setting : settings)
+		if (keys.empty() && (setting.per_peer || !selection.prefix))
+			selection.settings.push_back(setting);
+	return selection;
+}
+
+// Each override of one of the settings, as that setting with the override's value.
+std::vector<std::pair<Prefix, Setting>> overridden(const Settings &settings,
+						   const Overrides &overrides)
+{
+	std::vector<std::pair<Prefix, Setting>> found;
+
+	for (const auto &entry : overrides) {
+		const auto setting = std::ranges::find(settings, entry.name, &Setting::name);
+
+		if (setting != settings.end())
+			found.emplace_back(entry.prefix, *setting).second.value = entry.value;
 	}
-	throw UsageError("there is no setting " + in_quotes(key) + "; there are " + known);
+	return found;
 }
 
-// No keys means all.
-Settings select(const Settings &settings, const std::vector<std::string> &keys)
+Field to_field(const Setting &setting)
 {
-	Settings selected;
-
-	selected.reserve(keys.size());
-	for (const auto &key : keys)
-		selected.push_back(find(settings, key));
-	return keys.empty() ? settings : selected;
+	if (setting.unit == SRD_UNIT_CHOICE)
+		return {setting.name, setting.format(setting.value)};
+	return {setting.name, setting.value};
 }
 
-Record to_record(const Settings &settings)
+std::string default_note(const Setting &setting)
 {
-	Record record;
-
-	for (const auto &setting : settings) {
-		if (setting.unit == SRD_UNIT_CHOICE)
-			record.push_back({setting.name, setting.format(setting.value)});
-		else
-			record.push_back({setting.name, setting.value});
-	}
-	return record;
+	if (setting.value == setting.default_value)
+		return "";
+	return "default " + setting.format(setting.default_value);
 }
 
-// Whatever follows the value is a comment, so the rest can be given back to `set`.
-Row to_row(const Setting &setting, bool describe)
+std::string description(const Setting &setting)
 {
-	const std::string usual = "default " + setting.format(setting.default_value);
-	const bool changed = setting.value != setting.default_value;
-	Row row{setting.name, setting.format(setting.value)};
+	const std::string note = default_note(setting);
 
-	if (describe)
-		row.push_back("# " + setting.help + " (" + setting.range() +
-			      (changed ? "; " + usual : "") + ")");
-	else if (changed)
-		row.push_back("# " + usual);
+	return setting.help + " (" + setting.range() + (setting.per_peer ? "; per peer" : "") +
+	       (note.empty() ? "" : "; " + note) + ")";
+}
+
+Row to_row(const Setting &setting, const std::string &comment,
+	   const std::optional<Prefix> &prefix = {})
+{
+	Row row{setting.name, setting.format(setting.value), comment.empty() ? "" : "# " + comment};
+
+	if (prefix)
+		row.insert(row.begin(), std::string(peer_word) + ' ' + prefix->text());
 	return row;
 }
 
-void store(Kernel &kernel, const Settings &settings)
+void show_namespace(const Selection &selection, const Overrides &overrides, bool describe,
+		    const Output &output)
 {
-	std::vector<Change> changes;
+	std::vector<Row> rows, peer_rows;
+	Record record;
+	std::vector<Record> peer_records;
+	std::optional<Prefix> previous;
 
-	for (const auto &setting : settings)
-		changes.push_back({std::nullopt, setting.name, setting.value});
-	kernel.configure(changes, false);
+	if (selection.everything)
+		rows.push_back({std::string(version_word), std::string(config_version)});
+	for (const auto &setting : selection.settings) {
+		rows.push_back(
+			to_row(setting, describe ? description(setting) : default_note(setting)));
+		record.push_back(to_field(setting));
+	}
+	for (const auto &[prefix, setting] : overridden(selection.settings, overrides)) {
+		peer_rows.push_back(to_row(setting, default_note(setting), prefix));
+		if (std::exchange(previous, prefix) != prefix)
+			peer_records.push_back({{"prefix", prefix.text()}});
+		peer_records.back().push_back(to_field(setting));
+	}
+	output.columns(rows);
+	if (!peer_rows.empty())
+		output.line("");
+	output.columns(peer_rows);
+	if (selection.everything || !peer_records.empty())
+		output.object(record, "overrides", peer_records);
+	else
+		output.object(record);
+}
+
+// The values that hold for a prefix, and where each comes from.
+void show_prefix(const Selection &selection, const Overrides &overrides, bool describe,
+		 const Output &output)
+{
+	const Prefix &prefix = *selection.prefix;
+	std::vector<Row> rows;
+	Record record{{"prefix", prefix.text()}};
+
+	for (Setting setting : selection.settings) {
+		const Override *best = nullptr;
+
+		for (const auto &entry : overrides)
+			if (entry.name == setting.name && entry.prefix.contains(prefix) &&
+			    (best == nullptr || entry.prefix.length > best->prefix.length))
+				best = &entry;
+
+		std::string comment = default_note(setting).empty() ? "" : "from the namespace";
+
+		if (best != nullptr) {
+			setting.value = best->value;
+			comment = "from " + best->prefix.text();
+		}
+		rows.push_back(to_row(setting, describe ? description(setting) : comment, prefix));
+		record.push_back(to_field(setting));
+	}
+	output.columns(rows);
+	output.object(record);
+}
+
+// A change prints nothing as text, and the configuration that it leaves as JSON.
+void show_result(Kernel &kernel, const Output &output)
+{
+	if (output.is_json())
+		show_namespace(select(kernel.settings(), {}), kernel.overrides(), false, output);
+}
+
+// The kernel's sentence about the port does not say what was wrong with it.
+std::string explain(const KernelError &error)
+{
+	const std::string why = error.what();
+
+	if (error.number == EADDRINUSE || error.number == EACCES)
+		return why + ": " + std::generic_category().message(error.number);
+	return why;
+}
+
+void change(Kernel &kernel, const std::vector<Change> &changes, bool replace, const Output &output)
+{
+	try {
+		kernel.configure(changes, replace);
+	} catch (const KernelError &error) {
+		throw std::runtime_error(explain(error));
+	}
+	show_result(kernel, output);
 }
 
 } // namespace
 
 void run(const ConfigShow &command, const Output &output)
 {
-	const Settings settings = select(Kernel().settings(), command.keys);
-	std::vector<Row> rows;
+	Kernel kernel;
+	const Selection selection = select(kernel.settings(), command.arguments);
 
-	for (const auto &setting : settings)
-		rows.push_back(to_row(setting, command.describe));
-	output.columns(rows);
-	output.object(to_record(settings));
+	(selection.prefix ? show_prefix : show_namespace)(selection, kernel.overrides(),
+							  command.describe, output);
 }
 
 void run(const ConfigSet &command, const Output &output)
 {
 	Kernel kernel;
-	const Settings settings = kernel.settings();
-	Settings changes;
 
-	for (const auto &[key, text] : command.assignments) {
-		Setting change = find(settings, key);
-
-		change.value = change.parse(text);
-		// The last mention of a key wins.
-		std::erase_if(changes,
-			      [&](const auto &other) { return other.name == change.name; });
-		changes.push_back(change);
-	}
-	store(kernel, changes);
-	output.object(to_record(changes));
+	change(kernel, parse_changes(split(command.arguments), kernel.settings()), false, output);
 }
 
 void run(const ConfigReset &command, const Output &output)
 {
 	Kernel kernel;
-	Settings changes = select(kernel.settings(), command.keys);
+	const Selection selection = select(kernel.settings(), command.arguments);
+	std::vector<Change> changes;
 
-	for (auto &change : changes)
-		change.value = change.default_value;
-	store(kernel, changes);
-	output.object(to_record(changes));
+	for (const auto &setting : selection.settings)
+		changes.push_back({selection.prefix, setting.name, std::nullopt});
+	change(kernel, changes, selection.everything, output);
+}
+
+void run(const ConfigApply &command, const Output &output)
+{
+	const Input input(command.path);
+	Kernel kernel;
+	const Settings settings = kernel.settings();
+	const ConfigFile file =
+		input.parse([&](std::string_view bytes) { return parse_config(bytes, settings); });
+
+	try {
+		if (!command.dry_run)
+			kernel.configure(file.changes, true);
+	} catch (const ChangeRefused &error) {
+		throw input.fault(file.lines[error.index], explain(error));
+	} catch (const KernelError &error) {
+		throw input.fault(0, explain(error));
+	}
+	show_result(kernel, output);
 }
 
 } // namespace srd

@@ -225,6 +225,11 @@ std::vector<Item> collect_for(Netlink &netlink, Request request, int type,
 
 } // namespace
 
+std::optional<Address> parse_filter(const std::optional<std::string> &text)
+{
+	return text ? std::optional(Address::parse(*text)) : std::nullopt;
+}
+
 bool matches(const Address &address, const std::optional<Address> &filter)
 {
 	return !filter || (std::ranges::equal(address.bytes(), filter->bytes()) &&

@@ -122,6 +122,7 @@ private:
 	Netlink netlink_{SRD_GENL_NAME};
 };
 
+std::optional<Address> parse_filter(const std::optional<std::string> &text);
 // A filter without a scope matches on every interface, and no filter matches everything.
 bool matches(const Address &address, const std::optional<Address> &filter);
 

@@ -7,21 +7,11 @@
 
 #include "command_line.hpp"
 #include "errors.hpp"
+#include "key_file.hpp"
 #include <srd/descriptor.hpp>
 
 namespace srd {
 namespace {
-
-void run(const Help &help, const Output &output)
-{
-	output.line(help.text.substr(0, help.text.find_last_not_of('\n') + 1));
-}
-
-void run(const Version & /*unused*/, const Output &output)
-{
-	output.line("srdctl " SRD_VERSION);
-	output.object({{"version", std::string(SRD_VERSION)}});
-}
 
 // The names are those of ip-netns(8).
 void enter_namespace(const std::string &name)
@@ -36,18 +26,28 @@ void enter_namespace(const std::string &name)
 	checked(setns(netns.get(), CLONE_NEWNET), what);
 }
 
+// Otherwise the first socket or file would take a closed stream's number, and get its traffic.
+// Opened the wrong way round, the stand-in fails as the closed stream would.
+void occupy_closed_streams()
+{
+	for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+		if (fcntl(stream, F_GETFD) < 0)
+			checked(open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY),
+				"/dev/null");
+}
+
 void execute(const Invocation &invocation)
 {
 	const Output output(invocation.json);
 
 	if (invocation.netns)
 		enter_namespace(*invocation.netns);
-	std::visit([&](const auto &command) { run(command, output); }, invocation.command);
+	invocation.command(output);
 }
 
 int report(const std::exception &error, ExitStatus status)
 {
-	std::fprintf(stderr, "srdctl: %s\n", error.what());
+	std::fprintf(stderr, "srdctl: %s\n", without_keys(error.what()).c_str());
 	return status;
 }
 
@@ -58,6 +58,7 @@ int main(int argc, char **argv)
 {
 	std::signal(SIGPIPE, SIG_IGN);
 	try {
+		srd::occupy_closed_streams();
 		srd::execute(srd::parse_command_line(argc, argv));
 	} catch (const srd::OutputClosed &) {
 		return srd::exit_done;

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output.hpp"
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <nlohmann/json.hpp>
 #include <system_error>
 
+#include "secret.hpp"
 #include "units.hpp"
 
 namespace srd {
@@ -12,25 +15,84 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-void write_line(const std::string &text)
+void write_all(std::string_view text)
 {
-	if (std::puts(text.c_str()) != EOF && std::fflush(stdout) != EOF)
-		return;
-	if (errno == EPIPE)
-		throw OutputClosed();
-	throw std::system_error(errno, std::generic_category(), "cannot write the output");
+	while (!text.empty()) {
+		const auto count = write(STDOUT_FILENO, text.data(), text.size());
+
+		if (count >= 0)
+			text.remove_prefix(count);
+		else if (errno == EPIPE)
+			throw OutputClosed();
+		else if (errno != EINTR)
+			throw std::system_error(errno, std::generic_category(),
+						"cannot write the output");
+	}
 }
 
+// Gathers many pieces into few writes.
+class Batch {
+public:
+	void add(const std::string &text)
+	{
+		constexpr std::size_t enough = 64 << 10;
+
+		text_ += text;
+		if (text_.size() >= enough)
+			flush();
+	}
+
+	void flush()
+	{
+		write_all(text_);
+		text_.clear();
+	}
+
+private:
+	std::string text_;
+};
+
+// Lines up the cells of the rows that it has measured.
+class Layout {
+public:
+	void measure(const Row &row)
+	{
+		constexpr std::size_t gap = 2;
+
+		widths_.resize(std::max(widths_.size(), row.size()));
+		for (std::size_t column = 0; column < row.size(); column++)
+			widths_[column] = std::max(widths_[column], row[column].size() + gap);
+	}
+
+	std::string line(const Row &row) const
+	{
+		std::string text;
+
+		for (std::size_t column = 0; column < row.size(); column++)
+			text.append(row[column]).append(widths_[column] - row[column].size(), ' ');
+		return text.erase(text.find_last_not_of(' ') + 1) + '\n';
+	}
+
+private:
+	std::vector<std::size_t> widths_;
+};
+
 // An interface's name need not be UTF-8.
+std::string to_text(const Json &json)
+{
+	return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 void write_json(const Json &json)
 {
-	write_line(json.dump(-1, ' ', false, Json::error_handler_t::replace));
+	write_all(to_text(json) + '\n');
 }
 
 Json json_object(const Record &record)
 {
 	Json object = Json::object();
 
+	object.get_ref<Json::object_t &>().reserve(record.size());
 	for (const auto &field : record)
 		std::visit([&](const auto &value) { object[field.key] = value; }, field.value);
 	return object;
@@ -45,13 +107,14 @@ Json json_array(const std::vector<Record> &records)
 	return array;
 }
 
-Row text_row(const Record &record, std::string Field::*part)
+Row text_row(Record record, std::string Field::*part)
 {
 	Row row;
 
-	for (const auto &field : record)
+	row.reserve(record.size());
+	for (auto &field : record)
 		if (!field.heading.empty())
-			row.push_back(field.*part);
+			row.push_back(std::move(field.*part));
 	return row;
 }
 
@@ -64,7 +127,7 @@ Field number_field(const char *key, const char *heading, std::uint64_t number)
 
 Field word_field(const char *key, const char *heading, const std::string &word)
 {
-	return {key, word, heading, word};
+	return {key, word, heading, word.empty() ? "-" : word};
 }
 
 Field bytes_field(const char *key, const char *heading, std::uint64_t bytes)
@@ -83,29 +146,29 @@ Field ratio_field(const char *key, const char *heading, std::uint64_t parts_per_
 	return {key, parts_per_million, heading, format_percent(parts_per_million)};
 }
 
+void warn(const std::string &text)
+{
+	std::fprintf(stderr, "srdctl: warning: %s\n", text.c_str());
+}
+
 void Output::line(const std::string &text) const
 {
 	if (!json_)
-		write_line(text);
+		write_all(text + '\n');
 }
 
 void Output::columns(const std::vector<Row> &rows) const
 {
-	constexpr std::size_t gap = 2;
-	std::vector<std::size_t> widths;
+	Layout layout;
+	Batch batch;
 
-	for (const auto &row : rows) {
-		widths.resize(std::max(widths.size(), row.size()));
-		for (std::size_t column = 0; column < row.size(); column++)
-			widths[column] = std::max(widths[column], row[column].size() + gap);
-	}
-	for (const auto &row : rows) {
-		std::string text;
-
-		for (std::size_t column = 0; column < row.size(); column++)
-			text.append(row[column]).append(widths[column] - row[column].size(), ' ');
-		line(text.erase(text.find_last_not_of(' ') + 1));
-	}
+	if (json_)
+		return;
+	for (const auto &row : rows)
+		layout.measure(row);
+	for (const auto &row : rows)
+		batch.add(layout.line(row));
+	batch.flush();
 }
 
 void Output::object(const Record &record) const
@@ -134,14 +197,41 @@ void Output::array(const std::vector<Record> &records) const
 
 void Output::table(const std::vector<Record> &records) const
 {
-	if (json_ || records.empty())
-		return array(records);
+	table(records, std::identity());
+}
 
-	std::vector<Row> rows{text_row(records.front(), &Field::heading)};
+void Output::table(std::size_t count, const std::function<Record(std::size_t)> &record) const
+{
+	Batch batch;
 
-	for (const auto &record : records)
-		rows.push_back(text_row(record, &Field::text));
-	columns(rows);
+	if (json_) {
+		batch.add("[");
+		for (std::size_t index = 0; index < count; index++)
+			batch.add((index == 0 ? "" : ",") + to_text(json_object(record(index))));
+		batch.add("]\n");
+	} else if (count != 0) {
+		const Row headings = text_row(record(0), &Field::heading);
+		Layout layout;
+
+		layout.measure(headings);
+		for (std::size_t index = 0; index < count; index++)
+			layout.measure(text_row(record(index), &Field::text));
+		batch.add(layout.line(headings));
+		for (std::size_t index = 0; index < count; index++)
+			batch.add(layout.line(text_row(record(index), &Field::text)));
+	}
+	batch.flush();
+}
+
+void Output::secret(const char *key, std::string_view text) const
+{
+	const std::string before = json_ ? std::string("{\"") + key + "\":\"" : "";
+	const std::string_view after = json_ ? "\"}\n" : "\n";
+	SecretText line(before.begin(), before.end());
+
+	line.insert(line.end(), text.begin(), text.end());
+	line.insert(line.end(), after.begin(), after.end());
+	write_all({line.data(), line.size()});
 }
 
 } // namespace srd

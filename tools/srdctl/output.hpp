@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -27,6 +28,9 @@ Field bytes_field(const char *key, const char *heading, std::uint64_t bytes);
 Field time_field(const char *key, const char *heading, std::uint64_t nanoseconds);
 Field ratio_field(const char *key, const char *heading, std::uint64_t parts_per_million);
 
+// To standard error.
+void warn(const std::string &text);
+
 // Whoever read the output has gone, as `head` does. That is no failure.
 struct OutputClosed : std::exception {};
 
@@ -47,8 +51,19 @@ public:
 	void array(const std::vector<Record> &records) const;
 	// Both: columns under headings, or an array.
 	void table(const std::vector<Record> &records) const;
+	// The same for many items, whose records are never all in memory at once.
+	template <typename Item, typename Convert>
+	void table(const std::vector<Item> &items, Convert to_record) const
+	{
+		table(items.size(), [&](std::size_t index) { return to_record(items[index]); });
+	}
+	// Both: a line, or an object of one field. It leaves no copy in memory, and escapes
+	// nothing.
+	void secret(const char *key, std::string_view text) const;
 
 private:
+	void table(std::size_t count, const std::function<Record(std::size_t)> &record) const;
+
 	bool json_;
 };
 

@@ -1,25 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands.hpp"
 #include "kernel.hpp"
+#include "names.hpp"
 
 namespace srd {
 namespace {
 
-// In the order of enum srd_path_state and enum srd_path_reason.
-constexpr std::array states{"good", "avoided", "failed", "disabled"};
-constexpr std::array reasons{"none", "loss", "delay", "silence", "mtu", "operator"};
-static_assert(states.size() == SRD_PATH_DISABLED + 1);
-static_assert(reasons.size() == SRD_REASON_OPERATOR + 1);
-
-// A newer module may know more names.
-std::string name_of(std::uint32_t value, std::span<const char *const> names)
-{
-	return value < names.size() ? names[value] : std::to_string(value);
-}
-
 Record to_record(const Path &path)
 {
-	const std::string reason = name_of(path.reason, reasons);
+	const std::string reason = reason_name(path.reason);
 
 	return {
 		word_field("remote", "REMOTE", path.remote.host()),
@@ -27,7 +16,7 @@ Record to_record(const Path &path)
 		number_field("scope", "", path.remote.scope()),
 		number_field("index", "INDEX", path.index),
 		number_field("port", "PORT", path.port),
-		word_field("state", "STATE", name_of(path.state, states)),
+		word_field("state", "STATE", state_name(path.state)),
 		{"reason", reason, "REASON", path.reason == SRD_REASON_NONE ? "-" : reason},
 		time_field("rtt_ns", "RTT", path.rtt),
 		ratio_field("loss_ppm", "LOSS", path.loss),
@@ -50,14 +39,9 @@ std::uint32_t index_of_port(const std::vector<Path> &paths, const PathSet &comma
 
 void run(const PathShow &command, const Output &output)
 {
-	std::optional<Address> remote;
-	std::vector<Record> records;
+	const auto remote = parse_filter(command.address);
 
-	if (command.address)
-		remote = Address::parse(*command.address);
-	for (const auto &path : Kernel().paths(remote))
-		records.push_back(to_record(path));
-	output.table(records);
+	output.table(Kernel().paths(remote), to_record);
 }
 
 void run(const PathSet &command, const Output &output)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands.hpp"
+#include "hex.hpp"
 #include "kernel.hpp"
 
 namespace srd {
@@ -25,6 +26,7 @@ Record to_record(const Peer &peer)
 		number_field("resent", "RESENT", peer.resent),
 		number_field("received", "RECEIVED", peer.received),
 		time_field("idle_ns", "IDLE", peer.idle),
+		word_field("key", "KEY", to_hex(peer.key)),
 	};
 }
 
@@ -32,14 +34,19 @@ Record to_record(const Peer &peer)
 
 void run(const PeerShow &command, const Output &output)
 {
-	std::optional<Address> remote;
-	std::vector<Record> records;
+	const auto remote = parse_filter(command.address);
 
-	if (command.address)
-		remote = Address::parse(*command.address);
-	for (const auto &peer : Kernel().peers(remote))
-		records.push_back(to_record(peer));
-	output.table(records);
+	output.table(Kernel().peers(remote), to_record);
+}
+
+void run(const PeerFlush &command, const Output &output)
+{
+	const auto remote = parse_filter(command.address);
+	Kernel kernel;
+
+	kernel.flush_peers(remote);
+	if (output.is_json())
+		output.table(kernel.peers(remote), to_record);
 }
 
 } // namespace srd

@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "setting.hpp"
 
-#include <strings.h>
+#include <algorithm>
 
 #include "errors.hpp"
+#include "text.hpp"
 #include "units.hpp"
 
 namespace srd {
 namespace {
-
-bool same_word(const std::string &one, const std::string &other)
-{
-	return strcasecmp(one.c_str(), other.c_str()) == 0;
-}
 
 std::optional<std::uint64_t> allowed_choice(const Setting &setting, const std::string &text)
 {
@@ -42,17 +38,17 @@ std::optional<std::uint64_t> allowed_quantity(const Setting &setting, const std:
 
 std::uint64_t Setting::parse(const std::string &text) const
 {
-	const std::string hint = "; " + name + " takes " + range();
+	const auto hint = [&] { return "; " + name + " takes " + range(); };
 	std::optional<std::uint64_t> number;
 
 	try {
 		number = unit == SRD_UNIT_CHOICE ? allowed_choice(*this, text)
 						 : allowed_quantity(*this, text);
 	} catch (const UsageError &error) {
-		throw UsageError(error.what() + hint);
+		throw UsageError(error.what() + hint());
 	}
 	if (!number)
-		throw std::out_of_range(in_quotes(text) + " is out of range" + hint);
+		throw std::out_of_range(in_quotes(text) + " is out of range" + hint());
 	return *number;
 }
 
@@ -79,6 +75,22 @@ std::string Setting::range() const
 		text += choice;
 	}
 	return text;
+}
+
+const Setting &find_setting(const Settings &settings, std::string_view key, bool for_peer)
+{
+	const auto found = std::ranges::find_if(
+		settings, [&](const Setting &setting) { return same_word(setting.name, key); });
+	std::string known;
+
+	if (found != settings.end() && for_peer && !found->per_peer)
+		throw UsageError(found->name + " belongs to the whole namespace, not to a peer");
+	if (found != settings.end())
+		return *found;
+	for (const auto &setting : settings)
+		if (setting.per_peer || !for_peer)
+			known += (known.empty() ? "" : ", ") + setting.name;
+	throw UsageError("there is no setting " + in_quotes(key) + "; there are " + known);
 }
 
 } // namespace srd

@@ -28,6 +28,11 @@ struct Setting {
 	std::string range() const;
 };
 
+using Settings = std::vector<Setting>;
+
+// Throws UsageError for an unknown key, or for one that cannot be set for a peer.
+const Setting &find_setting(const Settings &settings, std::string_view key, bool for_peer);
+
 // A setting's value for the peers in a prefix.
 struct Override {
 	Prefix prefix;

@@ -1,22 +1,205 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <utility>
+
 #include "commands.hpp"
+#include "input.hpp"
+#include "interruption.hpp"
 #include "kernel.hpp"
+#include "text.hpp"
+#include "units.hpp"
 
 namespace srd {
+namespace {
 
-void run(const Stats &command, const Output &output)
+using Counters = std::vector<Counter>;
+using Values = std::map<std::string, std::uint64_t>;
+using std::chrono::nanoseconds;
+
+// It keeps --delta from writing over a file that is something else.
+constexpr std::string_view snapshot_label = "srd-stats-1";
+
+bool named(const Counter &counter, const std::string &pattern)
+{
+	return fnmatch(pattern.c_str(), counter.name.c_str(), FNM_CASEFOLD) == 0;
+}
+
+Counters select(Counters counters, const Stats &command)
+{
+	for (const auto &pattern : command.patterns)
+		if (std::ranges::none_of(counters,
+					 [&](const auto &one) { return named(one, pattern); }))
+			throw UsageError("no counter matches " + in_quotes(pattern) +
+					 "; try: srdctl stats --all");
+	std::erase_if(counters, [&](const Counter &counter) {
+		const auto names_it = [&](const auto &pattern) { return named(counter, pattern); };
+
+		return (command.drops && !counter.drop) ||
+		       (!command.patterns.empty() &&
+			std::ranges::none_of(command.patterns, names_it));
+	});
+	return counters;
+}
+
+Values values_of(const Counters &counters)
+{
+	Values values;
+
+	for (const auto &counter : counters)
+		values[counter.name] = counter.value;
+	return values;
+}
+
+// If any counter fell, the module was loaded anew, and all of them started again from 0.
+Counters since(Counters counters, Values before)
+{
+	const bool restarted = std::ranges::any_of(counters, [&](const Counter &counter) {
+		return !counter.gauge && counter.value < before[counter.name];
+	});
+
+	for (auto &counter : counters)
+		if (!counter.gauge && !restarted)
+			counter.value -= before[counter.name];
+	return counters;
+}
+
+Values parse_snapshot(std::string_view bytes)
+{
+	const Text text(bytes);
+	Values values;
+
+	if (bytes.empty())
+		return values;
+	if (!bytes.starts_with(snapshot_label))
+		throw LineError(0, "it was not made by --delta, and is left as it is");
+	for (const auto &[number, words] : std::span(text.lines()).subspan(1)) {
+		const char *const end = words.back().data() + words.back().size();
+
+		if (words.size() != 2 ||
+		    std::from_chars(words[1].data(), end, values[std::string(words[0])]).ptr != end)
+			throw LineError(number, "this is not a name and a number");
+	}
+	return values;
+}
+
+// Returns what the file held.
+Values replace_snapshot(const std::string &path, const Counters &counters)
+{
+	std::error_code ignored;
+	Values before = std::filesystem::exists(path, ignored) ? Input(path).parse(parse_snapshot)
+							       : Values();
+	std::ofstream file(path);
+
+	file << snapshot_label << '\n';
+	for (const auto &counter : counters)
+		file << counter.name << ' ' << counter.value << '\n';
+	checked(file.flush() ? 0 : -1, "cannot write " + path);
+	return before;
+}
+
+std::string rate_of(const Counter &counter, nanoseconds period)
+{
+	const double seconds = std::chrono::duration<double>(period).count();
+
+	return counter.gauge
+		       ? ""
+		       : format_decimal(static_cast<double>(counter.value) / seconds, 1) + "/s";
+}
+
+void print(const Counters &counters, const Stats &command, std::optional<nanoseconds> period,
+	   const Output &output)
 {
 	Record record;
 	std::vector<Row> rows;
 
-	for (const auto &counter : Kernel().counters()) {
+	if (period) {
+		record.push_back(number_field("interval_ns", "", period->count()));
+		output.line("# " + format_rounded(period->count(), SRD_UNIT_NANOSECONDS));
+	}
+	for (const auto &counter : counters) {
+		Row row{counter.name, std::to_string(counter.value)};
+
 		record.push_back({counter.name, counter.value});
-		if (counter.value != 0 || command.all)
-			rows.push_back({counter.name, std::to_string(counter.value),
-					command.describe ? "# " + counter.help : ""});
+		if (period)
+			row.push_back(rate_of(counter, *period));
+		if (command.describe)
+			row.push_back("# " + counter.help);
+		if (counter.value != 0 || command.all || !command.patterns.empty())
+			rows.push_back(std::move(row));
 	}
 	output.columns(rows);
 	output.object(record);
+}
+
+void print_prometheus(const Counters &counters, const Output &output)
+{
+	std::vector<Row> lines;
+
+	for (const auto &counter : counters) {
+		const std::string name = "srd_" + counter.name + (counter.gauge ? "" : "_total");
+
+		lines.push_back({"# HELP " + name + ' ' + counter.help});
+		lines.push_back({"# TYPE " + name + (counter.gauge ? " gauge" : " counter")});
+		lines.push_back({name + ' ' + std::to_string(counter.value)});
+	}
+	output.columns(lines);
+}
+
+void watch(Kernel &kernel, const Counters &first, const Stats &command, const Output &output)
+{
+	const Interruption interruption;
+	auto read_at = Interruption::Clock::now();
+	Values before = values_of(first);
+
+	for (std::uint64_t done = 0; command.count.value_or(0) == 0 || done < *command.count;
+	     done++) {
+		if (!interruption.sleep_until(read_at + *command.interval))
+			break;
+
+		const auto previous = std::exchange(read_at, Interruption::Clock::now());
+		const Counters counters = kernel.counters();
+
+		print(select(since(counters, before), command), command, read_at - previous,
+		      output);
+		before = values_of(counters);
+	}
+}
+
+void check_options(const Stats &command, const Output &output)
+{
+	if (command.prometheus && (output.is_json() || command.interval || command.snapshot))
+		throw UsageError("--prometheus does not go with --json, --interval or --delta");
+	if (command.interval && command.snapshot)
+		throw UsageError("--interval does not go with --delta");
+	if (command.count && !command.interval)
+		throw UsageError("--count needs --interval");
+	if (command.snapshot == "-")
+		throw UsageError("--delta needs a file");
+}
+
+} // namespace
+
+void run(const Stats &command, const Output &output)
+{
+	check_options(command, output);
+
+	Kernel kernel;
+	const Counters counters = kernel.counters();
+	Counters selected = select(counters, command);
+
+	if (command.interval)
+		return watch(kernel, counters, command, output);
+	if (command.prometheus)
+		return print_prometheus(selected, output);
+	if (command.snapshot)
+		selected = select(since(counters, replace_snapshot(*command.snapshot, counters)),
+				  command);
+	print(selected, command, std::nullopt, output);
 }
 
 } // namespace srd

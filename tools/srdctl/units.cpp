@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "units.hpp"
 
-#include <strings.h>
-
 #include <array>
 #include <charconv>
 #include <numeric>
 
 #include "errors.hpp"
+#include "text.hpp"
 
 namespace srd {
 namespace {
@@ -35,6 +34,8 @@ constexpr auto suffixes = std::to_array<Suffix>({
 	{SRD_UNIT_NANOSECONDS, "us", 1'000},
 	{SRD_UNIT_NANOSECONDS, "ms", 1'000'000},
 	{SRD_UNIT_NANOSECONDS, "s", 1'000'000'000},
+	{SRD_UNIT_NANOSECONDS, "\u00b5s", 1'000, false}, // The micro sign.
+	{SRD_UNIT_NANOSECONDS, "\u03bcs", 1'000, false}, // The Greek letter.
 	{SRD_UNIT_NANOSECONDS, "min", 60'000'000'000, false},
 	{SRD_UNIT_NANOSECONDS, "h", 3'600'000'000'000, false},
 	{SRD_UNIT_BITS_PER_SECOND, "bit", 1},
@@ -57,12 +58,12 @@ constexpr auto suffixes = std::to_array<Suffix>({
 	throw UsageError(in_quotes(text) + " is not " + expected);
 }
 
-std::optional<std::uint64_t> scale_of(const std::string &name, srd_unit unit)
+std::optional<std::uint64_t> scale_of(std::string_view name, srd_unit unit)
 {
 	if (name.empty())
 		return 1;
 	for (const auto &suffix : suffixes)
-		if (suffix.unit == unit && strcasecmp(suffix.name, name.c_str()) == 0)
+		if (suffix.unit == unit && same_word(suffix.name, name))
 			return suffix.scale;
 	return std::nullopt;
 }
@@ -116,15 +117,6 @@ template <typename Predicate> Suffix suffix_for(std::uint64_t value, srd_unit un
 	return best;
 }
 
-std::string format_decimal(double value, int decimals)
-{
-	std::array<char, 32> text{};
-	const auto result = std::to_chars(text.data(), text.data() + text.size(), value,
-					  std::chars_format::fixed, decimals);
-
-	return {text.data(), result.ptr};
-}
-
 } // namespace
 
 std::optional<std::uint64_t> parse_quantity(const std::string &text, srd_unit unit)
@@ -149,6 +141,20 @@ std::optional<std::uint64_t> parse_quantity(const std::string &text, srd_unit un
 	    __builtin_add_overflow(value, *fraction, &value))
 		return std::nullopt;
 	return value;
+}
+
+bool is_suffix(std::string_view word, srd_unit unit)
+{
+	return scale_of(word, unit).has_value();
+}
+
+std::string format_decimal(double value, int decimals)
+{
+	std::array<char, 32> text{};
+	const auto result = std::to_chars(text.data(), text.data() + text.size(), value,
+					  std::chars_format::fixed, decimals);
+
+	return {text.data(), result.ptr};
 }
 
 std::string format_exact(std::uint64_t value, srd_unit unit)

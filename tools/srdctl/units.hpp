@@ -14,6 +14,10 @@ namespace srd {
 // overflows, and throws UsageError for what is not a number of that unit.
 std::optional<std::uint64_t> parse_quantity(const std::string &text, srd_unit unit);
 
+bool is_suffix(std::string_view word, srd_unit unit);
+
+std::string format_decimal(double value, int decimals);
+
 // parse_quantity() gives the same value back.
 std::string format_exact(std::uint64_t value, srd_unit unit);
 

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "config_file.hpp"
+
+#include "errors.hpp"
+#include "units.hpp"
+
+namespace srd {
+namespace {
+
+using Words = std::span<const std::string_view>;
+
+std::string take(Words &words)
+{
+	std::string word(words.front());
+
+	words = words.subspan(1);
+	return word;
+}
+
+std::optional<std::uint64_t> take_value(Words &words, const Setting &setting)
+{
+	if (words.empty())
+		throw UsageError(setting.name + " needs a value: " + setting.range());
+
+	std::string text = take(words);
+
+	if (same_word(text, "default"))
+		return std::nullopt;
+	// As in "4 MiB".
+	if (!words.empty() && text.find_first_not_of("0123456789.") == text.npos &&
+	    is_suffix(words.front(), setting.unit))
+		text += take(words);
+	return setting.parse(text);
+}
+
+void check_version(Words words)
+{
+	if (words.size() != 2 || words[1] != config_version)
+		throw UsageError("this srdctl reads only \"version " + std::string(config_version) +
+				 '"');
+}
+
+void parse_line(const Line &line, const Settings &settings, ConfigFile &file)
+{
+	if (same_word(line.words.front(), version_word))
+		return check_version(line.words);
+	for (auto &change : parse_changes(line.words, settings)) {
+		file.changes.push_back(std::move(change));
+		file.lines.push_back(line.number);
+	}
+}
+
+} // namespace
+
+std::optional<Prefix> take_prefix(Words &words)
+{
+	if (words.empty() || !same_word(words.front(), peer_word))
+		return std::nullopt;
+	take(words);
+	if (words.empty())
+		throw UsageError("peer needs an address or a prefix");
+	return Prefix::parse(take(words));
+}
+
+std::vector<Change> parse_changes(Words words, const Settings &settings)
+{
+	const auto prefix = take_prefix(words);
+	std::vector<Change> changes;
+
+	if (words.empty())
+		throw UsageError("a key and a value are missing");
+	while (!words.empty()) {
+		const Setting &setting = find_setting(settings, take(words), prefix.has_value());
+
+		changes.push_back({prefix, setting.name, take_value(words, setting)});
+	}
+	return changes;
+}
+
+ConfigFile parse_config(std::string_view bytes, const Settings &settings)
+{
+	const Text text(bytes);
+	ConfigFile file;
+
+	for (const auto &line : text.lines()) {
+		try {
+			parse_line(line, settings, file);
+		} catch (const std::logic_error &error) {
+			throw LineError(line.number, error.what());
+		}
+	}
+	return file;
+}
+
+} // namespace srd

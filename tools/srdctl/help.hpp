@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+// What follows the list of options in each object's help.
+#pragma once
+
+namespace srd::help {
+
+constexpr const char *top = R"(A missing verb means show. Each object has help of its own.
+Exit status: 0 done, 1 bad usage, 2 refused or failed.
+
+Examples:
+  srdctl ping 192.0.2.7
+  srdctl config set paths 32 peer-timeout 30s
+  srdctl -j -n blue stats
+  srdctl config help)";
+
+constexpr const char *config =
+	R"(Values take units: 200us, 25gbit, 4MiB. The value "default" undoes a setting.
+Each line of a file is what would follow "config set".
+
+Examples:
+  srdctl config show --describe
+  srdctl config set paths 32 peer-timeout 30s
+  srdctl config set peer 192.0.2.0/24 rate-limit 10gbit
+  srdctl config show peer 192.0.2.7
+  srdctl config show >/etc/srd/srd.conf
+  srdctl config apply /etc/srd/srd.conf
+  srdctl config reset paths)";
+
+constexpr const char *peer = R"(Examples:
+  srdctl peer show 192.0.2.7
+  srdctl peer set 192.0.2.0/24 paths 8 peer-timeout 1min
+  srdctl peer set 192.0.2.0/24 paths default
+  srdctl peer flush 192.0.2.7)";
+
+constexpr const char *path = R"(Examples:
+  srdctl path show 192.0.2.7
+  srdctl path set 192.0.2.7 5 disable
+  srdctl path set 192.0.2.7 port 50321 enable)";
+
+constexpr const char *socket = R"(Only root sees the processes of other users.
+
+Examples:
+  srdctl socket
+  srdctl -j socket show 7000)";
+
+constexpr const char *stats = R"(Examples:
+  srdctl stats --all --describe
+  srdctl stats --drops --interval 1s
+  srdctl stats 'lost_*' tx_resent
+  srdctl stats --delta before.stats
+  srdctl stats --prometheus)";
+
+constexpr const char *monitor = R"(Examples:
+  srdctl monitor
+  srdctl -j monitor 192.0.2.7)";
+
+constexpr const char *ping = R"(A bare TIME counts seconds.
+
+Examples:
+  srdctl ping 192.0.2.7
+  srdctl ping 192.0.2.7 --all-paths
+  srdctl ping 192.0.2.7 --all-paths --size 9000
+  srdctl ping fe80::7%eth0 --path 5 --count 0)";
+
+constexpr const char *key =
+	R"(To rotate, add the new key on every host, and then delete the old one on each.
+
+Examples:
+  (umask 077; srdctl key generate >/etc/srd/keys/1.key)
+  srdctl key add /etc/srd/keys/1.key
+  srdctl key show
+  srdctl key del /etc/srd/keys/1.key)";
+
+constexpr const char *doctor = R"(Examples:
+  srdctl doctor
+  srdctl doctor 192.0.2.7)";
+
+constexpr const char *perf = R"(A bare TIME counts seconds.
+
+Examples:
+  srdctl perf server
+  srdctl perf client 192.0.2.7 --time 5
+  srdctl perf client 192.0.2.7 --latency --tcp)";
+
+} // namespace srd::help
