@@ -9,6 +9,7 @@
 
 #include "core/overrides.c"
 #include "core/ranges.c"
+#include "core/replay.c"
 #include "core/settings.c"
 
 #include "wire/codec.c"
@@ -18,6 +19,13 @@
 #include "wire/listener.c"
 #include "wire/packet.c"
 #include "wire/route.c"
+
+#include "cipher/cipher.c"
+#include "cipher/job.c"
+#include "cipher/keyring.c"
+#include "cipher/seal.c"
+#include "cipher/senders.c"
+#include "cipher/unseal.c"
 
 #include "peer/ack.c"
 #include "peer/acks.c"
@@ -37,6 +45,7 @@
 #include "peer/table.c"
 #include "peer/token.c"
 #include "peer/transmit.c"
+#include "peer/trust.c"
 #include "peer/window.c"
 
 #include "channel/admission.c"
@@ -68,6 +77,7 @@
 
 #include "netlink/config.c"
 #include "netlink/events.c"
+#include "netlink/keys.c"
 #include "netlink/netlink.c"
 #include "netlink/peers.c"
 #include "netlink/ping.c"

@@ -4,6 +4,7 @@
 #include <linux/srd.h>
 
 #include "channel/inbound.h"
+#include "cipher/job.h"
 #include "netlink/netlink.h"
 #include "peer/table.h"
 #include "peer/token.h"
@@ -23,6 +24,7 @@ unsigned int srd_net_id __ro_after_init;
 
 static void free_net(struct srd_net *sn)
 {
+	srd_keyring_exit(sn);
 	srd_listener_exit(sn);
 	srd_ports_exit(sn);
 	srd_granter_exit(sn);
@@ -52,13 +54,15 @@ static int __net_init srd_net_init(struct net *net)
 
 /*
  * No socket is open, since each holds both the namespace and the module. Once
- * the port is shut, only timers can reach a peer, and none of them adds one.
+ * the port is shut and the keys are gone, only timers can reach a peer, and
+ * none of them adds one.
  */
 static void __net_exit srd_net_stop(struct net *net)
 {
 	struct srd_net *sn = srd_net(net);
 
 	srd_listener_close(sn);
+	srd_keyring_stop(sn);
 	srd_granter_stop(sn);
 	srd_peers_stop(sn);
 }
@@ -116,6 +120,7 @@ static const struct {
 	{ srd_message_cache_create, srd_message_cache_destroy },
 	{ srd_inbound_cache_create, srd_inbound_cache_destroy },
 	{ srd_sock_cache_create, srd_sock_cache_destroy },
+	{ NULL, srd_job_free_pages },
 	{ register_namespaces, unregister_namespaces },
 	{ open_initial_port },
 	{ srd_token_watch_addresses, srd_token_unwatch_addresses },
@@ -141,7 +146,7 @@ static int __init srd_init(void)
 	srd_settings[SRD_SETTING_UDP_PORT].preset = udp_port;
 
 	for (step = 0; step < ARRAY_SIZE(steps); step++) {
-		err = steps[step].start();
+		err = steps[step].start ? steps[step].start() : 0;
 		if (err) {
 			undo(step);
 			return err;

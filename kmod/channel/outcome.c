@@ -269,7 +269,7 @@ u64 srd_sender_check(struct srd_sender *sender)
 	}
 	srd_count(peer->sn, tx_timeouts);
 	if (peer->now - peer->heard_at >= timeout / 2)
-		srd_event_lost(peer, ETIMEDOUT);
-	srd_sender_fail(sender, ETIMEDOUT);
+		srd_event_lost(peer, srd_trust_silence_error(peer));
+	srd_sender_fail(sender, srd_trust_silence_error(peer));
 	return SRD_NEVER;
 }

@@ -3,6 +3,7 @@
 #ifndef SRD_CORE_ADDRESS_H
 #define SRD_CORE_ADDRESS_H
 
+#include <net/dsfield.h>
 #include <net/ipv6.h>
 
 /* Two hosts, seen from this one. Has no padding, so it can be hashed whole. */
@@ -53,6 +54,23 @@ static inline int srd_endpoint_compare(const struct srd_endpoint *a, const struc
 	if (!ipv6_addr_equal(&a->address, &b->address))
 		return ipv6_addr_cmp(&a->address, &b->address);
 	return (a->scope > b->scope) - (a->scope < b->scope);
+}
+
+/* Reads the addresses of the IP header at @header. Returns its traffic class. */
+static inline u8 srd_read_addresses(const void *header, struct in6_addr *source,
+				    struct in6_addr *destination)
+{
+	const struct ipv6hdr *ip6 = header;
+	const struct iphdr *ip4 = header;
+
+	if (ip4->version == 4) {
+		ipv6_addr_set_v4mapped(ip4->saddr, source);
+		ipv6_addr_set_v4mapped(ip4->daddr, destination);
+		return ipv4_get_dsfield(ip4);
+	}
+	*source = ip6->saddr;
+	*destination = ip6->daddr;
+	return ipv6_get_dsfield(ip6);
 }
 
 #endif /* SRD_CORE_ADDRESS_H */

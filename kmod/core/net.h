@@ -25,11 +25,13 @@ struct srd_net {
 	struct srd_peers *peers;
 	struct srd_granter *granter;
 	struct srd_ports *ports;
+	struct srd_keyring *keyring;		/* NULL until the first key */
+	bool keyed;				/* nothing passes in the clear */
 	u64 settings[SRD_SETTING_COUNT];
 	struct srd_overrides __rcu *overrides;	/* or NULL */
 	u32 generation;				/* counts changes to those two */
 	atomic_t gauges[SRD_GAUGE_COUNT];
-	/* Serialises changes to the settings and to @listener. Readers do without. */
+	/* Serialises changes to the settings, the keys and @listener. Readers do without. */
 	struct mutex mutex;
 };
 

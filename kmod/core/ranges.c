@@ -37,6 +37,13 @@ bool srd_ranges_covers(struct srd_ranges *set, u64 start, u64 end)
 	return i < set->count && srd_ranges_array(set)[i].start <= start;
 }
 
+bool srd_ranges_overlaps(struct srd_ranges *set, u64 start, u64 end)
+{
+	u32 i = first_reaching(set, start + 1);
+
+	return i < set->count && srd_ranges_array(set)[i].start < end;
+}
+
 static bool touches(struct srd_ranges *set, u32 i, u64 end)
 {
 	return i < set->count && srd_ranges_array(set)[i].start <= end;

@@ -27,6 +27,7 @@ static inline struct srd_range *srd_ranges_array(struct srd_ranges *set)
 
 void srd_ranges_clear(struct srd_ranges *set);
 bool srd_ranges_covers(struct srd_ranges *set, u64 start, u64 end);
+bool srd_ranges_overlaps(struct srd_ranges *set, u64 start, u64 end);
 bool srd_ranges_reserve(struct srd_ranges *set, u64 start, u64 end, u32 limit);
 bool srd_ranges_add(struct srd_ranges *set, u64 start, u64 end, u32 limit);
 void srd_ranges_remove_below(struct srd_ranges *set, u64 floor);

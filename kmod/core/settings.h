@@ -51,6 +51,8 @@ enum srd_congestion {
 	X(SEND_BUFFER, "send-buffer", BYTES, SZ_8K, SZ_1G, SZ_4M, "SO_SNDBUF of a new socket") \
 	X(RECEIVE_BUFFER, "receive-buffer", BYTES, SZ_8K, SZ_1G, SZ_4M, \
 	  "SO_RCVBUF of a new socket") \
+	X(REKEY_INTERVAL, "rekey-interval", NANOSECONDS, NSEC_PER_SEC, 86400ULL * NSEC_PER_SEC, \
+	  3600ULL * NSEC_PER_SEC, "Time after which this host derives itself a new key") \
 	X(MAX_PEERS, "max-peers", NUMBER, 1, SZ_1M, SZ_16K, "The most peers") \
 	X(MAX_CHANNELS, "max-channels", NUMBER, 1, SZ_16M, SZ_256K, \
 	  "The most channels, and the most incoming flows")

@@ -43,6 +43,11 @@
 	X(rx_compacted, "Packets copied out of an oversized buffer") \
 	X(rx_abandoned, "Partial messages thrown away") \
 	X(rx_icmp, "ICMP errors acted on") \
+	X(tx_key_refusals, "Notices that a packet had the wrong key, or none") \
+	X(rx_key_refusals, "Such notices acted on") \
+	X(key_switches, "Times that a peer moved to another key") \
+	X(rekeys, "Times that this host derived itself a new key") \
+	X(cipher_waits, "Bursts that the crypto driver finished later") \
 	X(limit_peers, "Peers refused because of max-peers") \
 	X(limit_channels, "Channels or flows refused because of max-channels") \
 	X(limit_orphans, "Closes that waited because closed sockets hold too much") \
@@ -53,6 +58,7 @@
 	X(tx_no_route, "Packets not sent for want of a route") \
 	X(tx_dropped, "Packets or bursts dropped or refused inside this host") \
 	X(tx_no_memory, "Packets not sent for want of memory") \
+	X(tx_unsealed, "Packets or bursts dropped because they could not be encrypted") \
 	X(rx_duplicates, "Data packets that brought nothing new") \
 	X(rx_full, "Packets rejected because the receive buffer was full") \
 	X(rx_unreliable_full, "Unreliable messages dropped because the receive buffer was full") \
@@ -68,6 +74,13 @@
 	X(rx_not_unicast, "Packets dropped for a multicast or broadcast address") \
 	X(rx_no_checksum, "Packets dropped for a UDP checksum of zero") \
 	X(rx_ipsec_policy, "Packets dropped by an IPsec policy") \
+	X(rx_plain, "Packets dropped because they were not encrypted") \
+	X(rx_no_key, "Encrypted packets dropped because this host has no key") \
+	X(rx_wrong_key, "Packets dropped because they are under none of this host's keys") \
+	X(rx_forged, "Packets dropped because they failed authentication") \
+	X(rx_replayed, "Authentic packets dropped because they were repeated or too old") \
+	X(rx_cipher_busy, "Packets dropped because too many waited to be decrypted") \
+	X(rx_hints_limited, "Trimmed packets, ICMP errors and key refusals over the rate limit") \
 	X(rx_mismatch, "Packets dropped because they contradict their flow or message") \
 	X(rx_unknown_peer, "Control packets dropped because their sender is no peer") \
 	X(rx_over_limit, "Packets dropped because of max-peers or max-channels") \
@@ -76,7 +89,8 @@
 #define SRD_GAUGES(X) \
 	X(peers, "Peers") \
 	X(channels, "Channels") \
-	X(flows, "Incoming flows remembered")
+	X(flows, "Incoming flows remembered") \
+	X(sender_keys, "Keys derived for other hosts")
 
 #define SRD_STAT_ID(name, ...) SRD_STAT_##name,
 enum srd_counter_id {

@@ -52,6 +52,16 @@ static const struct nla_policy ping_policy[SRD_A_PING_MAX + 1] = {
 	[SRD_A_PING_TIMEOUT] = { .type = NLA_U32 },
 };
 
+static const struct nla_policy key_add_policy[SRD_A_KEY_MAX + 1] = {
+	[SRD_A_KEY_SECRET] = NLA_POLICY_EXACT_LEN(SRD_KEY_SIZE),
+};
+
+static const struct nla_policy key_del_policy[SRD_A_KEY_MAX + 1] = {
+	[SRD_A_KEY_SECRET] = NLA_POLICY_EXACT_LEN(SRD_KEY_SIZE),
+	[SRD_A_KEY_FINGERPRINT] = NLA_POLICY_EXACT_LEN(SRD_FINGERPRINT_SIZE),
+	[SRD_A_KEY_ALL] = { .type = NLA_FLAG },
+};
+
 void *srd_netlink_begin_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
@@ -137,7 +147,8 @@ void srd_netlink_multicast(struct srd_net *sn, struct sk_buff *skb)
 
 static int info_get(struct sk_buff *skb, struct genl_info *info)
 {
-	bool listening = !srd_listener_open(srd_net(genl_info_net(info)));
+	struct srd_net *sn = srd_net(genl_info_net(info));
+	bool listening = !srd_listener_open(sn);
 	void *header;
 	struct sk_buff *reply = srd_netlink_begin_reply(info->snd_portid, info->snd_seq,
 							SRD_CMD_INFO_GET, &header);
@@ -146,7 +157,8 @@ static int info_get(struct sk_buff *skb, struct genl_info *info)
 		return -ENOMEM;
 	if (nla_put_u32(reply, SRD_A_INFO_FAMILY, srd_family_number()) ||
 	    nla_put_u32(reply, SRD_A_INFO_WIRE_VERSION, SRD_WIRE_VERSION) ||
-	    (listening && nla_put_flag(reply, SRD_A_INFO_LISTENING))) {
+	    (listening && nla_put_flag(reply, SRD_A_INFO_LISTENING)) ||
+	    (READ_ONCE(sn->keyed) && nla_put_flag(reply, SRD_A_INFO_ENCRYPTING))) {
 		nlmsg_free(reply);
 		return -EMSGSIZE;
 	}
@@ -170,6 +182,7 @@ static const struct genl_ops operations[] = {
 	{ .cmd = SRD_CMD_STATS_GET, .start = start_dump, .dumpit = srd_netlink_stats_get },
 	{ .cmd = SRD_CMD_OVERRIDE_GET, .start = start_dump, .dumpit = srd_netlink_override_get },
 	{ .cmd = SRD_CMD_SOCKET_GET, .start = start_dump, .dumpit = srd_netlink_socket_get },
+	{ .cmd = SRD_CMD_KEY_GET, .start = start_dump, .dumpit = srd_netlink_key_get },
 	{
 		.cmd = SRD_CMD_PEER_GET,
 		.start = start_dump,
@@ -205,6 +218,18 @@ static const struct genl_ops operations[] = {
 		.doit = srd_netlink_ping,
 		.policy = ping_policy,
 		.maxattr = SRD_A_PING_MAX,
+	}, {
+		.cmd = SRD_CMD_KEY_ADD,
+		.doit = srd_netlink_key_add,
+		.policy = key_add_policy,
+		.maxattr = SRD_A_KEY_MAX,
+		.flags = GENL_UNS_ADMIN_PERM,
+	}, {
+		.cmd = SRD_CMD_KEY_DEL,
+		.doit = srd_netlink_key_del,
+		.policy = key_del_policy,
+		.maxattr = SRD_A_KEY_MAX,
+		.flags = GENL_UNS_ADMIN_PERM,
 	},
 };
 

@@ -24,6 +24,7 @@ int srd_netlink_get_address(const struct nlattr *attribute, struct in6_addr *add
 			    struct netlink_ext_ack *extack);
 int srd_netlink_put_address(struct sk_buff *skb, int type, const struct in6_addr *address);
 bool srd_netlink_put_hosts(struct sk_buff *skb, const struct srd_hosts *hosts);
+bool srd_netlink_put_key(struct sk_buff *skb, int type, struct srd_net *sn, u32 serial);
 bool srd_netlink_has_listeners(struct srd_net *sn);
 void srd_netlink_multicast(struct srd_net *sn, struct sk_buff *skb);
 
@@ -37,5 +38,8 @@ int srd_netlink_peer_flush(struct sk_buff *skb, struct genl_info *info);
 int srd_netlink_path_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_path_set(struct sk_buff *skb, struct genl_info *info);
 int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info);
+int srd_netlink_key_get(struct sk_buff *skb, struct netlink_callback *cb);
+int srd_netlink_key_add(struct sk_buff *skb, struct genl_info *info);
+int srd_netlink_key_del(struct sk_buff *skb, struct genl_info *info);
 
 #endif /* SRD_NETLINK_NETLINK_H */

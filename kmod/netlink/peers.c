@@ -45,7 +45,8 @@ static bool put_peer(struct sk_buff *skb, const struct srd_peer *peer, u32 unuse
 	       !nla_put_u64_64bit(skb, SRD_A_PEER_SENT, info.packets_sent, pad) &&
 	       !nla_put_u64_64bit(skb, SRD_A_PEER_RESENT, info.packets_resent, pad) &&
 	       !nla_put_u64_64bit(skb, SRD_A_PEER_RECEIVED, info.packets_received, pad) &&
-	       !nla_put_u64_64bit(skb, SRD_A_PEER_IDLE, peer->now - peer->heard_at, pad);
+	       !nla_put_u64_64bit(skb, SRD_A_PEER_IDLE, peer->now - peer->heard_at, pad) &&
+	       srd_netlink_put_key(skb, SRD_A_PEER_KEY, peer->sn, peer->trust.key);
 }
 
 static bool put_path(struct sk_buff *skb, const struct srd_peer *peer, u32 index)

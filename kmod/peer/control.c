@@ -2,6 +2,7 @@
 #include <linux/random.h>
 #include <net/ip.h>
 
+#include "cipher/seal.h"
 #include "peer/control.h"
 
 static void add_credit(struct srd_peer *peer, struct srd_headers *headers)
@@ -36,7 +37,7 @@ void srd_control_add_ack(struct srd_peer *peer, struct srd_headers *headers, u32
 }
 
 /* Sprayed like data, or one dead path would silence them all. */
-static void send_control(struct srd_peer *peer, const struct srd_headers *headers)
+static void send_control(struct srd_peer *peer, struct srd_headers *headers)
 {
 	struct srd_departure departure;
 	struct sk_buff *skb;
@@ -46,6 +47,8 @@ static void send_control(struct srd_peer *peer, const struct srd_headers *header
 		return;
 	}
 	departure.class = srd_peer_setting(peer, DSCP_CONTROL) << 2;
+	if (unlikely(departure.key))
+		srd_trust_write_sequence(peer, headers);
 	skb = srd_egress_alloc(&departure, headers, 0);
 	if (!skb) {
 		srd_peer_drop(peer, tx_no_memory, 1);
@@ -126,7 +129,22 @@ void srd_control_send_credit(struct srd_peer *peer)
 	send_control(peer, &headers);
 }
 
-/* Keeps no state. Call with no lock held. */
+/* Call with no lock held. */
+void srd_control_refuse(struct srd_net *sn, const struct srd_arrival *arrival, __be64 number,
+			enum srd_refusal reason)
+{
+	struct srd_refusal_extension *refusal;
+	struct srd_headers headers;
+
+	srd_headers_start(&headers, SRD_CONTROL);
+	refusal = srd_headers_extend(&headers, SRD_X_REFUSAL, sizeof(*refusal));
+	refusal->reason = reason;
+	refusal->number = number;
+	srd_count(sn, tx_key_refusals);
+	srd_control_answer_stranger(sn, arrival, &headers);
+}
+
+/* Answers under the key of @arrival, if it had one. Keeps no state. Call with no lock held. */
 void srd_control_answer_stranger(struct srd_net *sn, const struct srd_arrival *arrival,
 				 const struct srd_headers *headers)
 {
@@ -134,6 +152,7 @@ void srd_control_answer_stranger(struct srd_net *sn, const struct srd_arrival *a
 	struct srd_hosts hosts = arrival->hosts;
 	struct srd_departure departure = {
 		.hosts = &hosts,
+		.key = arrival->key,
 		.class = srd_setting(sn, DSCP_CONTROL) << 2,
 		.source_port = htons(SRD_SOURCE_PORT_MIN | get_random_u16()),
 	};
@@ -156,7 +175,10 @@ void srd_control_answer_stranger(struct srd_net *sn, const struct srd_arrival *a
 	skb = srd_egress_alloc(&departure, headers, 0);
 	if (skb) {
 		srd_egress_wrap(sn, skb, &departure, skb->len);
-		srd_egress_send(sn, skb);
+		if (arrival->key)
+			srd_seal(sn, skb);
+		else
+			srd_egress_send(sn, skb);
 	} else {
 		srd_drop(sn, &hosts, tx_no_memory, 1);
 	}

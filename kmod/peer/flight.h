@@ -17,6 +17,7 @@ enum srd_burst_kind {
 	SRD_BURST_PROBE,
 	SRD_BURST_PATH_PROBE,
 	SRD_BURST_MTU_PROBE,
+	SRD_BURST_KEY_PROBE,	/* under the newest key, which the peer may lack */
 };
 
 /* Packets numbered in a row and sent together on one path. Owned by its flight. */

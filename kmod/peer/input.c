@@ -35,6 +35,8 @@ static void apply_extensions(struct srd_peer *peer, const struct srd_extensions 
 		srd_senders_resume(peer, be64_to_cpu(resume->flow), ntohl(resume->room));
 	if (close && token_is(peer, close->token, peer->their_token))
 		srd_receivers_close(peer, be64_to_cpu(close->flow));
+	if (extensions->of[SRD_X_REFUSAL])
+		srd_trust_refused(peer, extensions->of[SRD_X_REFUSAL]);
 }
 
 static void accept_numbered(struct srd_peer *peer, struct srd_packet *packet)
@@ -75,13 +77,15 @@ void srd_peer_input(struct srd_net *sn, struct srd_packet *packet)
 	struct srd_peer *peer = srd_peers_lock(sn, &packet->arrival.hosts);
 	const struct srd_headers *headers = &packet->headers;
 	bool numbered = headers->common.type != SRD_CONTROL;
+	bool extended = headers->common.extension_words;
 
 	if (numbered && unlikely(!peer || !peer->their_token ||
 				 peer->their_token != be64_to_cpu(headers->probe.token))) {
-		/* An ack that rode on it is good even so. */
-		if (peer && headers->common.extension_words) {
+		/* An ack that rode on it is good even so, unless it must be shown to be no replay. */
+		if (peer && extended && !packet->arrival.key) {
 			apply_extensions(peer, &packet->extensions);
 			srd_schedule_push(peer);
+			extended = false;
 		}
 		peer = srd_token_admit(sn, peer, packet);
 		if (!peer)
@@ -89,10 +93,14 @@ void srd_peer_input(struct srd_net *sn, struct srd_packet *packet)
 	} else if (unlikely(!peer)) {
 		srd_drop(sn, &packet->arrival.hosts, rx_unknown_peer, 1);
 		return;
-	} else if (headers->common.extension_words) {
-		apply_extensions(peer, &packet->extensions);
+	}
+	if (unlikely(packet->arrival.key) && !srd_trust_is_new(peer, packet)) {
+		srd_peer_unlock(peer);
+		return;
 	}
 
+	if (extended)
+		apply_extensions(peer, &packet->extensions);
 	if (numbered)
 		accept_numbered(peer, packet);
 	srd_schedule_push(peer);
@@ -100,40 +108,80 @@ void srd_peer_input(struct srd_net *sn, struct srd_packet *packet)
 	srd_peer_unlock(peer);
 }
 
+void srd_peer_input_unreadable(struct srd_net *sn, const struct srd_arrival *arrival,
+			       const struct srd_headers *headers, enum srd_refusal reason)
+{
+	struct srd_extensions extensions;
+	struct srd_peer *peer;
+
+	if (headers->common.type != SRD_CONTROL) {
+		srd_control_refuse(sn, arrival, headers->probe.number, reason);
+		return;
+	}
+	if (srd_headers_check(headers, 0, &extensions) || !extensions.of[SRD_X_REFUSAL])
+		return;
+	peer = srd_peers_lock(sn, &arrival->hosts);
+	if (!peer)
+		return;
+	srd_trust_refused(peer, extensions.of[SRD_X_REFUSAL]);
+	srd_schedule_push(peer);
+	srd_peer_unlock(peer);
+}
+
+/* May we act on something that cannot be authenticated? @plausible: it matches what we know. */
+static bool takes_hint(struct srd_peer *peer, bool plausible)
+{
+	if (!READ_ONCE(peer->sn->keyed))
+		return true;
+	if (plausible)
+		return srd_trust_takes_hint(peer);
+	srd_peer_drop(peer, rx_stale, 1);
+	return false;
+}
+
 void srd_peer_input_trimmed(struct srd_net *sn, const struct srd_hosts *hosts,
 			    const struct srd_probe_header *header)
 {
 	struct srd_peer *peer = srd_peers_lock(sn, hosts);
+	u64 number = be64_to_cpu(header->number);
 
 	srd_count(sn, rx_trimmed);
 	if (!peer)
 		return;
-	if (token_is(peer, header->token, peer->their_token))
+	if (token_is(peer, header->token, peer->their_token) &&
+	    takes_hint(peer, !srd_replay_has_seen(&peer->trust.numbered, number)))
 		srd_control_reject(peer, header->number, 1, SRD_REJECT_TRIMMED);
 	srd_peer_unlock(peer);
 }
 
-/* Returns whether the error quotes a packet that is in flight. */
+static void apply_icmp(struct srd_peer *peer, const struct srd_icmp *icmp, u64 sent_at)
+{
+	if (icmp->kind == SRD_ICMP_PORT_SHUT) {
+		srd_count(peer->sn, rx_icmp);
+		srd_token_port_shut(peer, sent_at);
+	} else if (icmp->kind == SRD_ICMP_TOO_BIG &&
+		   srd_mtu_icmp(&peer->mtu, icmp->mtu, peer->now)) {
+		srd_count(peer->sn, rx_icmp);
+		srd_count(peer->sn, mtu_lowered);
+		srd_recovery_too_big(peer);
+		srd_schedule_push(peer);
+	}
+}
+
+/* Returns whether the error can be believed: it quotes a packet in flight, and no key is set. */
 bool srd_peer_input_icmp(struct srd_net *sn, const struct srd_icmp *icmp)
 {
+	u64 number = be64_to_cpu(icmp->quoted.number);
 	struct srd_peer *peer = srd_peers_lock(sn, &icmp->hosts);
 	struct srd_burst *burst = NULL;
 
 	if (peer)
-		burst = srd_flight_find(&peer->flight, be64_to_cpu(icmp->quoted.number));
-	if (!burst) {
+		burst = srd_flight_find(&peer->flight, number);
+	if (!burst)
 		srd_drop(sn, &icmp->hosts, rx_stale, 1);
-	} else if (icmp->kind == SRD_ICMP_PORT_SHUT) {
-		srd_count(sn, rx_icmp);
-		srd_token_port_shut(peer, burst->sent_at);
-	} else if (icmp->kind == SRD_ICMP_TOO_BIG &&
-		   srd_mtu_icmp(&peer->mtu, icmp->mtu, peer->now)) {
-		srd_count(sn, rx_icmp);
-		srd_count(sn, mtu_lowered);
-		srd_recovery_too_big(peer);
-		srd_schedule_push(peer);
-	}
+	else if (takes_hint(peer, burst->pending & BIT_ULL(number - burst->number)))
+		apply_icmp(peer, icmp, burst->sent_at);
 	if (peer)
 		srd_peer_unlock(peer);
-	return burst;
+	return burst && !READ_ONCE(sn->keyed);
 }

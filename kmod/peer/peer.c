@@ -2,6 +2,7 @@
 #include <linux/random.h>
 #include <net/inet_ecn.h>
 
+#include "cipher/seal.h"
 #include "core/overrides.h"
 #include "peer/control.h"
 #include "peer/peer.h"
@@ -50,7 +51,6 @@ struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *host
 	peer->timer_at = SRD_NEVER;
 	peer->send_at = SRD_NEVER;
 	peer->heard_at = ktime_get_ns();
-	peer->step = SRD_MTU_MIN;
 	peer->flows.spread_turn = get_random_u32();
 
 	INIT_LIST_HEAD(&peer->sources);
@@ -69,7 +69,14 @@ struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *host
 	return peer;
 }
 
-/* Takes up the namespace's settings. */
+void srd_peer_update_step(struct srd_peer *peer)
+{
+	u32 mtu = peer->told.mtu ?: srd_mtu_of(&peer->mtu);
+
+	WRITE_ONCE(peer->step, mtu - peer->outer - sizeof(struct srd_data_header));
+}
+
+/* Takes up the namespace's settings and keys. */
 void srd_peer_configure(struct srd_peer *peer)
 {
 	srd_overrides_resolve(peer->sn, &peer->hosts.remote, peer->settings);
@@ -77,6 +84,7 @@ void srd_peer_configure(struct srd_peer *peer)
 			   (srd_peer_setting(peer, ECN) ? INET_ECN_ECT_0 : 0);
 	if (peer->paths.count != srd_peer_setting(peer, PATHS))
 		srd_paths_resize(&peer->paths, srd_peer_setting(peer, PATHS));
+	srd_trust_configure(peer);
 }
 
 /* Forgets what it has learnt about the network, and nothing that delivery depends on. */
@@ -124,6 +132,8 @@ void srd_peer_destroy(struct srd_peer *peer)
 	srd_ping_fail(peer, -ESHUTDOWN);
 	srd_flight_clear(&peer->flight);
 	srd_acks_reset(&peer->acks);
+	srd_trust_forget_inward(&peer->trust);
+	srd_trust_forget_outward(&peer->trust);
 	srd_route_cache_flush(&peer->routes);
 	srd_peer_unlock(peer);
 	srd_peer_put(peer);
@@ -174,7 +184,7 @@ void srd_peer_unlock(struct srd_peer *peer)
 	local_bh_disable();
 	spin_unlock_bh(&peer->lock);
 	while ((skb = __skb_dequeue(&outgoing)))
-		srd_egress_send(sn, skb);
+		srd_seal_and_send(sn, skb);
 	local_bh_enable();
 }
 
@@ -189,6 +199,8 @@ bool srd_peer_tidy(struct srd_peer *peer)
 	peer->mtu.route_stale = true;
 	if (!peer->flight.bytes && peer->now - peer->used_at > WINDOW_MEMORY)
 		srd_window_idle(&peer->window);
+	else
+		srd_trust_try_newest(peer);
 
 	return list_empty(&peer->flows.channels) && RB_EMPTY_ROOT(&peer->flows.receivers) &&
 	       list_empty(&peer->pings) && peer->now - peer->heard_at > SRD_PEER_MEMORY;
@@ -210,6 +222,7 @@ bool srd_peer_aim(struct srd_peer *peer, u32 path, const struct srd_source *sour
 		departure->priority = source->priority;
 	}
 	departure->hosts = &peer->hosts;
+	departure->key = peer->trust.key;
 	departure->mark = peer->routes.key.mark;
 	departure->source_port = srd_peer_port(peer, path);
 	departure->route = unlikely(peer->dead) ? NULL :
@@ -221,8 +234,7 @@ bool srd_peer_aim(struct srd_peer *peer, u32 path, const struct srd_source *sour
 	srd_mtu_route(&peer->mtu, dst_mtu(departure->route));
 	if (unlikely(srd_mtu_of(&peer->mtu) != peer->told.mtu)) {
 		srd_event_mtu(peer);
-		WRITE_ONCE(peer->step, srd_mtu_of(&peer->mtu) - srd_outer_length(&peer->hosts) -
-				       sizeof(struct srd_data_header));
+		srd_peer_update_step(peer);
 	}
 	return true;
 }

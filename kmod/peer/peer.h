@@ -15,6 +15,7 @@
 #include "peer/mtu.h"
 #include "peer/path.h"
 #include "peer/rtt.h"
+#include "peer/trust.h"
 #include "peer/window.h"
 #include "wire/egress.h"
 
@@ -70,7 +71,9 @@ struct srd_peer {
 	u64 used_at;
 	u64 settings[SRD_PEER_SETTING_COUNT];	/* also read without the lock */
 	u8 data_class;			/* of the IP header; follows from @settings */
+	u8 outer;			/* bytes of IP, UDP and trailer in each packet */
 	struct srd_told told;
+	struct srd_trust trust;
 
 	u64 token;			/* issued to us; 0 before first contact */
 	bool offering;			/* our packets carry a token for the way back */
@@ -114,6 +117,7 @@ struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *host
 void srd_peer_destroy(struct srd_peer *peer);
 void srd_peer_put(struct srd_peer *peer);
 void srd_peer_configure(struct srd_peer *peer);
+void srd_peer_update_step(struct srd_peer *peer);
 void srd_peer_unlearn(struct srd_peer *peer);
 void srd_peer_describe(const struct srd_peer *peer, struct srd_info *info);
 void srd_peer_unlock(struct srd_peer *peer);
@@ -144,9 +148,11 @@ static inline bool srd_peer_has_backlog(const struct srd_peer *peer)
 	return !list_empty(&peer->sources) || !list_empty(&peer->flight.resends);
 }
 
-/* The most that a packet which cannot be cut may carry. */
+/* The most that a packet which cannot be cut may carry. With a key, ICMP may fail no message. */
 static inline u32 srd_peer_payload_limit(const struct srd_peer *peer)
 {
+	if (unlikely(peer->trust.key))
+		return peer->mtu.route - peer->outer - sizeof(struct srd_data_header);
 	return peer->step;
 }
 

@@ -140,7 +140,7 @@ static void end_turn(struct srd_peer *peer, struct srd_source *source, bool out_
 static bool send_next(struct srd_peer *peer, u32 bytes)
 {
 	struct srd_source *source = list_first_entry(&peer->sources, struct srd_source, node);
-	u32 mtu = srd_mtu_of(&peer->mtu), turn = max(bytes, mtu), count, sent;
+	u32 mtu = srd_mtu_of(&peer->mtu), turn = max(bytes, mtu), size, count, sent;
 	bool out_of_turn = unlikely(!list_empty(&peer->urgent)) &&
 			   peer->urgent_lead < URGENT_SHARE * turn;
 	struct srd_piece piece;
@@ -150,8 +150,8 @@ static bool send_next(struct srd_peer *peer, u32 bytes)
 		source = list_first_entry(&peer->urgent, struct srd_source, urgent_node);
 	if (!srd_transmit_aim(peer, srd_paths_pick(&peer->paths), source, &shot))
 		return false;
-	count = clamp_t(u32, bytes / (shot.step + sizeof(struct srd_data_header)), 1,
-			peer->offering ? 1 : SRD_BURST_PACKETS);
+	size = shot.step + sizeof(struct srd_data_header) + (peer->trust.key ? SRD_TRAILER_SIZE : 0);
+	count = clamp_t(u32, bytes / size, 1, peer->offering ? 1 : SRD_BURST_PACKETS);
 	if (!srd_source_next(source, shot.step, count, &piece))
 		return true;
 

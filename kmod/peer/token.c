@@ -91,6 +91,7 @@ static void start_afresh(struct srd_peer *peer, u64 token)
 	}
 	peer->token = token;
 	peer->offering = false;
+	srd_trust_forget_outward(&peer->trust);
 	/* A new life has a new clock. */
 	peer->rtt.period_end = 0;
 	srd_flight_clear(&peer->flight);
@@ -126,11 +127,14 @@ void srd_token_challenged(struct srd_peer *peer, const struct srd_challenge_exte
 /* The token is kept, since ICMP proves too little to make a resend safe. */
 void srd_token_port_shut(struct srd_peer *peer, u64 sent_at)
 {
+	srd_ping_fail(peer, -ECONNREFUSED);
+	/* With a key, no message fails on an unproved word. */
+	if (READ_ONCE(peer->sn->keyed))
+		return;
 	srd_event_lost(peer, ECONNREFUSED);
 	srd_senders_refuse(peer, peer->token ? sent_at : 0);
 	srd_flight_clear(&peer->flight);
 	srd_recovery_reset(&peer->recovery);
-	srd_ping_fail(peer, -ECONNREFUSED);
 }
 
 static void accept_token(struct srd_peer *peer, const struct srd_packet *packet)
@@ -142,6 +146,7 @@ static void accept_token(struct srd_peer *peer, const struct srd_packet *packet)
 	srd_receivers_clear(peer);
 	srd_acks_reset(&peer->acks);
 	srd_grant_reset(&peer->grant);
+	srd_trust_forget_inward(&peer->trust);
 	peer->their_token = be64_to_cpu(packet->headers.probe.token);
 	/* Only a challenge proves that a token is dead, and so may replace one. */
 	if (offer && offer->token && !peer->token)

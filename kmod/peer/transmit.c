@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "cipher/keyring.h"
 #include "peer/control.h"
 #include "peer/recovery.h"
 #include "peer/token.h"
@@ -47,7 +48,7 @@ static struct srd_burst *number(struct srd_peer *peer, struct srd_headers *heade
 				const struct srd_piece *piece, enum srd_burst_kind kind)
 {
 	u64 oldest = srd_flight_trim(&peer->flight, peer->now, peer->rtt.smoothed);
-	u32 outer = srd_outer_length(&peer->hosts), used;
+	u32 outer = peer->outer, used;
 	struct srd_burst *burst;
 
 	headers->probe.lag = htons(min_t(u64, peer->flight.next - oldest, SRD_LAG_UNKNOWN));
@@ -155,7 +156,7 @@ bool srd_transmit_again(struct srd_peer *peer, u32 path, struct srd_piece piece,
 bool srd_transmit_probe(struct srd_peer *peer, u32 path, enum srd_burst_kind kind, u32 size)
 {
 	static const struct srd_piece nothing = { .count = 1 };
-	u32 least = srd_outer_length(&peer->hosts) + SRD_CHALLENGE_SIZE, padding;
+	u32 least = peer->outer + SRD_CHALLENGE_SIZE, padding;
 	struct srd_headers headers;
 	struct srd_burst *burst;
 	struct srd_shot shot;
@@ -163,6 +164,8 @@ bool srd_transmit_probe(struct srd_peer *peer, u32 path, enum srd_burst_kind kin
 
 	if (!srd_transmit_aim(peer, path, NULL, &shot))
 		return false;
+	if (kind == SRD_BURST_KEY_PROBE)
+		shot.departure.key = srd_keyring_newest(peer->sn);
 	srd_headers_start(&headers, SRD_PROBE);
 	headers.common.flags = SRD_F_ACK_NOW;
 	burst = number(peer, &headers, path, &nothing, kind);

@@ -19,6 +19,8 @@ static const u8 extension_size[SRD_X_COUNT] = {
 	[SRD_X_RESUME] = sizeof(struct srd_flow_extension),
 	[SRD_X_CLOSE] = sizeof(struct srd_flow_extension),
 	[SRD_X_CREDIT] = sizeof(struct srd_credit_extension),
+	[SRD_X_SEQUENCE] = sizeof(struct srd_sequence_extension),
+	[SRD_X_REFUSAL] = sizeof(struct srd_refusal_extension),
 };
 
 /* The length of the headers that @common begins, -EPROTONOSUPPORT or -EBADMSG. */
@@ -54,6 +56,15 @@ static bool ack_valid(const struct srd_ack_extension *ack, u32 size)
 	return reached <= SRD_LAG_UNKNOWN;
 }
 
+static bool extension_valid(const struct srd_extension *extension, u32 size)
+{
+	if (size < extension_size[extension->type])
+		return false;
+	if (extension->type == SRD_X_SEQUENCE)
+		return number_valid(((const struct srd_sequence_extension *)extension)->number);
+	return extension->type != SRD_X_ACK || ack_valid((const void *)extension, size);
+}
+
 static int find_extensions(const struct srd_headers *headers, struct srd_extensions *found)
 {
 	u32 at = fixed_size[headers->common.type], size;
@@ -69,8 +80,7 @@ static int find_extensions(const struct srd_headers *headers, struct srd_extensi
 			return -EPROTONOSUPPORT;
 		if (extension->type >= SRD_X_COUNT)
 			continue;
-		if (size < extension_size[extension->type] ||
-		    (extension->type == SRD_X_ACK && !ack_valid((const void *)extension, size)))
+		if (!extension_valid(extension, size))
 			return -EBADMSG;
 		found->of[extension->type] = extension;
 	}
@@ -148,16 +158,15 @@ void srd_headers_start(struct srd_headers *headers, enum srd_type type)
 	headers->length = fixed_size[type];
 }
 
-/* Appends a zeroed extension. There is room for one of each type. */
+/* Appends a zeroed extension. There is room for an ack, credit, a sequence and one more. */
 void *srd_headers_extend(struct srd_headers *headers, enum srd_extension_type type, u32 size)
 {
 	struct srd_extension *extension = (void *)(headers->bytes + headers->length);
 
 	BUILD_BUG_ON(sizeof(struct srd_ack_extension) +
 		     SRD_ACK_RANGES_MAX * sizeof(struct srd_ack_range) +
-		     sizeof(struct srd_offer_extension) + sizeof(struct srd_challenge_extension) +
-		     sizeof(struct srd_reject_extension) + 2 * sizeof(struct srd_flow_extension) +
-		     sizeof(struct srd_credit_extension) > SRD_EXTENSIONS_MAX);
+		     sizeof(struct srd_credit_extension) + sizeof(struct srd_sequence_extension) +
+		     sizeof(struct srd_flow_extension) > SRD_EXTENSIONS_MAX);
 
 	memset(headers->bytes + headers->length, 0, size);
 	extension->type = type;

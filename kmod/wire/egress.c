@@ -10,9 +10,7 @@
 struct sk_buff *srd_egress_alloc(const struct srd_departure *departure,
 				 const struct srd_headers *headers, u32 tailroom)
 {
-	struct dst_entry *route = departure->route;
-	u32 headroom = LL_RESERVED_SPACE(READ_ONCE(route->dev)) + route->header_len +
-		       srd_outer_length(departure->hosts);
+	u32 headroom = srd_egress_headroom(departure);
 	struct sk_buff *skb;
 
 	skb = alloc_skb(headroom + headers->length + tailroom, GFP_ATOMIC | __GFP_NOWARN);
@@ -68,6 +66,7 @@ void srd_egress_wrap(struct srd_net *sn, struct sk_buff *skb, const struct srd_d
 		skb_shinfo(skb)->gso_size = segment_size;
 		skb_shinfo(skb)->gso_segs = DIV_ROUND_UP(skb->len, segment_size);
 	}
+	srd_egress_key(skb) = departure->key;
 	skb->mark = departure->mark;
 	skb->priority = departure->priority;
 	skb_dst_set(skb, dst_clone(departure->route));
@@ -88,6 +87,21 @@ void srd_egress_wrap(struct srd_net *sn, struct sk_buff *skb, const struct srd_d
 	else
 		push_ipv6(skb, departure->hosts, departure->class);
 	skb_reset_network_header(skb);
+}
+
+/* How another packet could leave as the wrapped @skb would. It lends its route. */
+void srd_egress_describe(const struct sk_buff *skb, struct srd_hosts *hosts,
+			 struct srd_departure *departure)
+{
+	*hosts = (struct srd_hosts){};
+	*departure = (struct srd_departure){
+		.hosts = hosts,
+		.route = skb_dst(skb),
+		.mark = skb->mark,
+		.priority = skb->priority,
+		.source_port = udp_hdr(skb)->source,
+		.class = srd_read_addresses(skb_network_header(skb), &hosts->local, &hosts->remote),
+	};
 }
 
 /* Call with bottom halves off and no lock held: the stack may call back into us. */

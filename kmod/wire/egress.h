@@ -18,6 +18,7 @@ struct srd_departure {
 	struct dst_entry *route;
 	u32 mark;
 	u32 priority;
+	u32 key;	/* the serial number of the one to seal it under, or 0 */
 	__be16 source_port;
 	u8 class;	/* DSCP and ECN */
 };
@@ -28,10 +29,21 @@ static inline u32 srd_outer_length(const struct srd_hosts *hosts)
 	       (srd_hosts_ipv4(hosts) ? sizeof(struct iphdr) : sizeof(struct ipv6hdr));
 }
 
+static inline u32 srd_egress_headroom(const struct srd_departure *departure)
+{
+	return LL_RESERVED_SPACE(READ_ONCE(departure->route->dev)) + departure->route->header_len +
+	       srd_outer_length(departure->hosts);
+}
+
+/* Of a wrapped skb. The IP stack gets only those where it is 0, and so finds the space clear. */
+#define srd_egress_key(skb)	(*(u32 *)(skb)->cb)
+
 struct sk_buff *srd_egress_alloc(const struct srd_departure *departure,
 				 const struct srd_headers *headers, u32 tailroom);
 void srd_egress_wrap(struct srd_net *sn, struct sk_buff *skb, const struct srd_departure *departure,
 		     u32 segment_size);
+void srd_egress_describe(const struct sk_buff *skb, struct srd_hosts *hosts,
+			 struct srd_departure *departure);
 void srd_egress_send(struct srd_net *sn, struct sk_buff *skb);
 
 #endif /* SRD_WIRE_EGRESS_H */

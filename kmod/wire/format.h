@@ -33,6 +33,7 @@ enum srd_type {
 #define SRD_F_ACK_NOW	BIT(0)
 #define SRD_F_DEMAND	BIT(1)	/* the sender obeys credit; @demand is valid */
 #define SRD_F_UNASKED	BIT(2)	/* sent without credit */
+#define SRD_F_SEALED	BIT(7)	/* the payload is encrypted, and a trailer follows it */
 
 struct srd_common_header {
 	union {
@@ -84,6 +85,8 @@ enum srd_extension_type {
 	SRD_X_RESUME,
 	SRD_X_CLOSE,
 	SRD_X_CREDIT,
+	SRD_X_SEQUENCE,
+	SRD_X_REFUSAL,
 	SRD_X_COUNT,
 	/* An unknown extension from here up makes the packet unusable. */
 	SRD_X_CRITICAL = 128,
@@ -157,6 +160,42 @@ struct srd_credit_extension {
 	__be32 granted;
 	__be64 token;
 } __packed;
+
+/* Numbers a sealed control packet, so that it cannot be replayed. */
+struct srd_sequence_extension {
+	struct srd_extension head;
+	__be16 reserved;
+	__be64 token;		/* that of either direction */
+	__be64 number;
+} __packed;
+
+enum srd_refusal {
+	SRD_REFUSED_NEEDS_KEY = 1,
+	SRD_REFUSED_OTHER_KEYS,
+	SRD_REFUSED_HAS_NO_KEY,
+};
+
+/* Never sealed, since the two hosts have no key in common. */
+struct srd_refusal_extension {
+	struct srd_extension head;
+	u8 reason;
+	u8 reserved;
+	__be64 number;
+} __packed;
+
+#define SRD_TAG_SIZE	16
+#define SRD_NONCE_SIZE	12
+/* Set in a salt's first byte, which keeps it apart from the group key's other use. */
+#define SRD_SALT_MARK	0x80
+
+/* Names a sender's key. */
+struct srd_label {
+	u8 salt[SRD_NONCE_SIZE];
+	__le32 check;		/* shows which group key it is derived from */
+} __packed;
+
+/* The tag, the label and the nonce, in that order. */
+#define SRD_TRAILER_SIZE	((u32)(SRD_TAG_SIZE + sizeof(struct srd_label) + SRD_NONCE_SIZE))
 
 /* A probe is padded to this, since no reply to a stranger exceeds its request. */
 #define SRD_CHALLENGE_SIZE \

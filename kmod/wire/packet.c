@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "wire/cursor.h"
 #include "wire/packet.h"
 #include "wire/upcall.h"
 
 /* A rejection counts its packets in one byte. */
 #define RUN_MAX	U8_MAX
 
-/* Reads the packet of @size bytes at @cursor. */
-static int read_first(struct srd_packet *packet, struct srd_cursor *cursor, u32 size)
+/* Copies the headers of the packet of @size bytes at @cursor, and checks only their length. */
+int srd_packet_read_headers(struct srd_cursor *cursor, u32 size, struct srd_headers *headers)
 {
-	struct srd_headers *headers = &packet->headers;
 	const u32 common = sizeof(headers->common);
 	int length;
 
@@ -18,13 +16,27 @@ static int read_first(struct srd_packet *packet, struct srd_cursor *cursor, u32 
 	length = srd_headers_length(&headers->common);
 	if (length < 0)
 		return length;
-	if (size < length || !srd_cursor_copy(cursor, headers->bytes + common, length - common) ||
-	    !srd_cursor_skip(cursor, size - length))
+	if (size < length || !srd_cursor_copy(cursor, headers->bytes + common, length - common))
+		return -EBADMSG;
+	headers->length = length;
+	return 0;
+}
+
+/* Reads the packet of @size bytes at @cursor. */
+static int read_first(struct srd_packet *packet, struct srd_cursor *cursor, u32 size)
+{
+	struct srd_headers *headers = &packet->headers;
+	int err = srd_packet_read_headers(cursor, size, headers);
+
+	if (err)
+		return err;
+	if (unlikely(headers->common.flags & SRD_F_SEALED) && !packet->arrival.key)
+		return -ENOKEY;
+	if (!srd_cursor_skip(cursor, size - headers->length))
 		return -EBADMSG;
 
-	headers->length = length;
 	packet->count = 1;
-	packet->step = size - length;
+	packet->step = size - headers->length;
 	packet->payload = packet->step;
 	return srd_headers_check(headers, packet->payload, &packet->extensions);
 }
@@ -70,6 +82,22 @@ static bool flatten_nested_lists(struct sk_buff *skb)
 	return true;
 }
 
+static void discard(struct srd_net *sn, const struct srd_packet *packet, int error, bool first)
+{
+	const struct srd_arrival *arrival = &packet->arrival;
+
+	if (error == -EBADMSG) {
+		srd_drop(sn, &arrival->hosts, rx_malformed, 1);
+	} else if (error != -ENOKEY) {
+		srd_drop(sn, &arrival->hosts, rx_unsupported, 1);
+	} else {
+		srd_drop(sn, &arrival->hosts, rx_no_key, 1);
+		if (first)
+			srd_peer_input_unreadable(sn, arrival, &packet->headers,
+						  SRD_REFUSED_HAS_NO_KEY);
+	}
+}
+
 /* Consumes @skb, whose data begins with the first SRD header. */
 void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct srd_arrival *arrival)
 {
@@ -80,6 +108,10 @@ void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct sr
 	if (!flatten_nested_lists(skb)) {
 		srd_drop(sn, &arrival->hosts, rx_no_memory, 1);
 		kfree_skb(skb);
+		return;
+	}
+	if (unlikely(READ_ONCE(sn->keyed)) && !arrival->key) {
+		srd_unseal(sn, skb, arrival);
 		return;
 	}
 
@@ -93,10 +125,7 @@ void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct sr
 		if (srd_cursor_skip(&cursor, at))
 			err = read_first(&packet, &cursor, size);
 		if (unlikely(err)) {
-			if (err == -EBADMSG)
-				srd_drop(sn, &arrival->hosts, rx_malformed, 1);
-			else
-				srd_drop(sn, &arrival->hosts, rx_unsupported, 1);
+			discard(sn, &packet, err, !at);
 			at += size;
 			continue;
 		}
@@ -113,6 +142,15 @@ void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct sr
 		consume_skb(packet.skb);
 }
 
+/* Data that is kept must not pin devices, routes or a local sender. */
+void srd_packet_loosen(struct sk_buff *skb)
+{
+	skb_orphan(skb);
+	skb_dst_drop(skb);
+	nf_reset_ct(skb);
+	skb_ext_reset(skb);
+}
+
 /* An skb for the caller to own, with the same data as @packet's, or NULL. */
 struct sk_buff *srd_packet_keep(struct srd_packet *packet)
 {
@@ -122,13 +160,7 @@ struct sk_buff *srd_packet_keep(struct srd_packet *packet)
 		packet->skb = NULL;
 	else
 		skb = skb_clone(skb, GFP_ATOMIC);
-
-	/* Queued data must not pin devices, routes or a local sender. */
-	if (skb) {
-		skb_orphan(skb);
-		skb_dst_drop(skb);
-		nf_reset_ct(skb);
-		skb_ext_reset(skb);
-	}
+	if (skb)
+		srd_packet_loosen(skb);
 	return skb;
 }

@@ -8,12 +8,14 @@
 #include "core/address.h"
 #include "core/net.h"
 #include "wire/codec.h"
+#include "wire/cursor.h"
 
 /* Where a packet came from. */
 struct srd_arrival {
 	struct srd_hosts hosts;
 	int ifindex;
 	u32 mark;
+	u32 key;	/* the serial number of the one that it proved to be under, or 0 */
 	__be16 source_port;
 	bool congested;
 };
@@ -34,7 +36,9 @@ struct srd_packet {
 	struct srd_headers headers;
 };
 
+int srd_packet_read_headers(struct srd_cursor *cursor, u32 size, struct srd_headers *headers);
 void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct srd_arrival *arrival);
+void srd_packet_loosen(struct sk_buff *skb);
 struct sk_buff *srd_packet_keep(struct srd_packet *packet);
 
 #endif /* SRD_WIRE_PACKET_H */

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Encrypts packets on their way out, after the peer's lock is released. */
+#ifndef SRD_CIPHER_SEAL_H
+#define SRD_CIPHER_SEAL_H
+
+#include "wire/egress.h"
+
+void srd_seal(struct srd_net *sn, struct sk_buff *skb);
+
+/* Sends the wrapped @skb. Call with bottom halves off and no lock held. */
+static inline void srd_seal_and_send(struct srd_net *sn, struct sk_buff *skb)
+{
+	if (unlikely(srd_egress_key(skb) || READ_ONCE(sn->keyed)))
+		srd_seal(sn, skb);
+	else
+		srd_egress_send(sn, skb);
+}
+
+#endif /* SRD_CIPHER_SEAL_H */

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/rhashtable.h>
+
+#include "cipher/keyring.h"
+
+#define SENDER_MEMORY	(120 * HZ)
+#define PARKED_MAX	SZ_8M
+
+struct parked {
+	struct list_head node;
+	struct srd_sealed sealed;	/* holds a reference to its skb */
+	u32 charge;
+};
+
+static const struct rhashtable_params label_params = {
+	.head_offset = offsetof(struct srd_cipher, hash_node),
+	.key_offset = offsetof(struct srd_cipher, label),
+	.key_len = sizeof(struct srd_label),
+	.automatic_shrinking = true,
+};
+
+/* Under RCU. */
+struct srd_cipher *srd_senders_find(struct srd_senders *senders, const struct srd_label *label)
+{
+	return rhashtable_lookup(&senders->by_label, label, label_params);
+}
+
+static void retire_sender(struct srd_keyring *ring, struct srd_cipher *cipher,
+			  struct list_head *retired)
+{
+	rhashtable_remove_fast(&ring->senders.by_label, &cipher->hash_node, label_params);
+	list_move(&cipher->node, retired);
+	srd_gauge_return(ring->sn, SRD_STAT_sender_keys);
+}
+
+/* Retires the keys of silent senders, and those whose group key has gone. */
+void srd_senders_expire(struct srd_keyring *ring, struct list_head *retired)
+{
+	struct srd_cipher *cipher, *next;
+
+	list_for_each_entry_safe(cipher, next, &ring->senders.all, node) {
+		const struct srd_key *key = srd_keyring_find(ring, cipher->key);
+
+		if (!key || key->serial != cipher->key ||
+		    time_after(jiffies, READ_ONCE(cipher->used_at) + SENDER_MEMORY))
+			retire_sender(ring, cipher, retired);
+	}
+}
+
+static struct srd_cipher *add_sender(struct srd_keyring *ring, const struct srd_label *label,
+				     struct list_head *retired)
+{
+	struct srd_key *key = srd_keyring_match(ring, label);
+	struct srd_senders *senders = &ring->senders;
+	struct srd_cipher *cipher;
+	int err;
+
+	if (!key)
+		return ERR_PTR(-ENOKEY);
+	cipher = srd_cipher_derive(key->root, key->serial, label);
+	if (IS_ERR(cipher))
+		return cipher;
+	err = rhashtable_insert_fast(&senders->by_label, &cipher->hash_node, label_params);
+	if (err) {
+		list_add(&cipher->node, retired);
+		return ERR_PTR(err);
+	}
+	/* A peer has two keys in use while it changes over. */
+	while (!srd_gauge_take(ring->sn, SRD_STAT_sender_keys, 2 * srd_setting(ring->sn, MAX_PEERS)))
+		retire_sender(ring, list_first_entry(&senders->all, typeof(*cipher), node), retired);
+	list_add_tail(&cipher->node, &senders->all);
+	return cipher;
+}
+
+static void unpark(struct srd_keyring *ring, const struct srd_sealed *sealed,
+		   struct list_head *retired)
+{
+	struct srd_cipher *cipher;
+
+	mutex_lock(&ring->mutex);
+	cipher = rhashtable_lookup_fast(&ring->senders.by_label, &sealed->label, label_params) ?:
+		 add_sender(ring, &sealed->label, retired);
+	local_bh_disable();
+	rcu_read_lock();
+	if (!IS_ERR(cipher))
+		srd_unseal_with(ring, cipher, sealed);
+	else if (PTR_ERR(cipher) == -ENOKEY)
+		srd_drop(ring->sn, &sealed->arrival.hosts, rx_wrong_key, sealed->count);
+	else
+		srd_drop(ring->sn, &sealed->arrival.hosts, rx_no_memory, sealed->count);
+	rcu_read_unlock();
+	local_bh_enable();
+	mutex_unlock(&ring->mutex);
+}
+
+static void derive(struct work_struct *work)
+{
+	struct srd_keyring *ring = container_of(work, struct srd_keyring, senders.derive);
+	struct srd_senders *senders = &ring->senders;
+	struct parked *parked, *next;
+	LIST_HEAD(retired);
+	LIST_HEAD(batch);
+	u32 bytes = 0;
+
+	spin_lock_bh(&senders->lock);
+	list_splice_init(&senders->parked, &batch);
+	spin_unlock_bh(&senders->lock);
+
+	list_for_each_entry_safe(parked, next, &batch, node) {
+		unpark(ring, &parked->sealed, &retired);
+		bytes += parked->charge;
+		consume_skb(parked->sealed.skb);
+		kfree(parked);
+		cond_resched();
+	}
+
+	spin_lock_bh(&senders->lock);
+	senders->parked_bytes -= bytes;
+	spin_unlock_bh(&senders->lock);
+	srd_ciphers_destroy(&retired);
+}
+
+/* Keeps @sealed until its sender's key is ready. In softirq. Fails if there is no room. */
+bool srd_senders_park(struct srd_senders *senders, const struct srd_sealed *sealed)
+{
+	struct parked *parked = kmalloc(sizeof(*parked), GFP_ATOMIC | __GFP_NOWARN);
+	bool fits;
+
+	if (!parked)
+		return false;
+	parked->sealed = *sealed;
+	parked->charge = sealed->skb->truesize + sizeof(*parked);
+
+	spin_lock(&senders->lock);
+	fits = senders->parked_bytes + parked->charge <= PARKED_MAX;
+	if (fits) {
+		skb_get(sealed->skb);
+		senders->parked_bytes += parked->charge;
+		list_add_tail(&parked->node, &senders->parked);
+	}
+	spin_unlock(&senders->lock);
+	if (fits)
+		queue_work(system_highpri_wq, &senders->derive);
+	else
+		kfree(parked);
+	return fits;
+}
+
+int srd_senders_init(struct srd_senders *senders)
+{
+	INIT_LIST_HEAD(&senders->all);
+	spin_lock_init(&senders->lock);
+	INIT_LIST_HEAD(&senders->parked);
+	INIT_WORK(&senders->derive, derive);
+	return rhashtable_init(&senders->by_label, &label_params);
+}
+
+/* Call once all keys are removed and @derive has been flushed. */
+void srd_senders_exit(struct srd_senders *senders)
+{
+	rhashtable_destroy(&senders->by_label);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A window that accepts each number once, in any order. */
+#ifndef SRD_CORE_REPLAY_H
+#define SRD_CORE_REPLAY_H
+
+#include "core/ranges.h"
+
+/* All zeroes is a new window. The owner provides the locking. */
+struct srd_replay {
+	struct srd_ranges seen;
+	u64 floor;		/* all below count as seen */
+};
+
+void srd_replay_clear(struct srd_replay *window);
+bool srd_replay_accept(struct srd_replay *window, u64 first, u32 count, u32 lag);
+bool srd_replay_has_seen(struct srd_replay *window, u64 number);
+
+#endif /* SRD_CORE_REPLAY_H */

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cipher/keyring.h"
+#include "peer/ping.h"
+#include "peer/recovery.h"
+#include "peer/transmit.h"
+
+#define HINT_INTERVAL	SRD_MS(1)
+#define HINT_BURST	64
+
+static void use_key(struct srd_peer *peer, u32 key)
+{
+	struct srd_trust *trust = &peer->trust;
+
+	if (trust->key && key && key != trust->key)
+		srd_count(peer->sn, key_switches);
+	trust->key = key;
+	trust->key_since = peer->flight.next;
+	peer->outer = srd_outer_length(&peer->hosts) + (key ? SRD_TRAILER_SIZE : 0);
+	srd_peer_update_step(peer);
+}
+
+/* A key that works is kept until the peer shows that it has a newer one. */
+void srd_trust_configure(struct srd_peer *peer)
+{
+	u32 key = peer->trust.key;
+
+	if (!key || srd_keyring_at_most(peer->sn, key) != key)
+		use_key(peer, srd_keyring_newest(peer->sn));
+	else
+		srd_trust_try_newest(peer);
+}
+
+/* A peer that can read this probe takes up its key, and we do when we see its answer. */
+void srd_trust_try_newest(struct srd_peer *peer)
+{
+	if (peer->trust.key && peer->trust.key < srd_keyring_newest(peer->sn))
+		srd_transmit_probe(peer, srd_paths_rotate(&peer->paths, SRD_PATH_NONE),
+				   SRD_BURST_KEY_PROBE, 0);
+}
+
+void srd_trust_forget_inward(struct srd_trust *trust)
+{
+	srd_replay_clear(&trust->numbered);
+	srd_replay_clear(&trust->their_controls);
+}
+
+void srd_trust_forget_outward(struct srd_trust *trust)
+{
+	srd_replay_clear(&trust->our_controls);
+}
+
+void srd_trust_write_sequence(struct srd_peer *peer, struct srd_headers *headers)
+{
+	struct srd_sequence_extension *sequence;
+
+	sequence = srd_headers_extend(headers, SRD_X_SEQUENCE, sizeof(*sequence));
+	sequence->token = cpu_to_be64(peer->their_token ?: peer->token);
+	sequence->number = cpu_to_be64(SRD_LAG_UNKNOWN + ++peer->trust.sequence);
+}
+
+static bool window_accepts(struct srd_peer *peer, struct srd_replay *window, __be64 number,
+			   u32 count, u32 lag)
+{
+	if (likely(srd_replay_accept(window, be64_to_cpu(number), count, lag)))
+		return true;
+	srd_peer_drop(peer, rx_replayed, count);
+	return false;
+}
+
+static bool control_is_new(struct srd_peer *peer, struct srd_extensions *extensions)
+{
+	const struct srd_sequence_extension *sequence = extensions->of[SRD_X_SEQUENCE];
+	const struct srd_challenge_extension *challenge = extensions->of[SRD_X_CHALLENGE];
+	u64 token = sequence ? be64_to_cpu(sequence->token) : 0;
+	struct srd_trust *trust = &peer->trust;
+
+	if (token && token == peer->token)
+		return window_accepts(peer, &trust->our_controls, sequence->number, 1,
+				      SRD_LAG_UNKNOWN);
+	if (token && token == peer->their_token)
+		return window_accepts(peer, &trust->their_controls, sequence->number, 1,
+				      SRD_LAG_UNKNOWN);
+	/* It has no sequence, but taking it up puts the number that it names out of date. */
+	if (challenge && srd_flight_has_sent(&peer->flight, be64_to_cpu(challenge->number))) {
+		*extensions = (struct srd_extensions){ .of[SRD_X_CHALLENGE] = challenge };
+		return true;
+	}
+	srd_peer_drop(peer, rx_stale, 1);
+	return false;
+}
+
+/* @packet is genuine, and if it is numbered it bears the token in use. Is it no replay? */
+bool srd_trust_is_new(struct srd_peer *peer, struct srd_packet *packet)
+{
+	const struct srd_probe_header *header = &packet->headers.probe;
+	struct srd_trust *trust = &peer->trust;
+	u32 key = packet->arrival.key;
+
+	if (header->common.type == SRD_CONTROL ? !control_is_new(peer, &packet->extensions) :
+	    !window_accepts(peer, &trust->numbered, header->number, packet->count,
+			    ntohs(header->lag)))
+		return false;
+	trust->refused_keys = 0;
+	if (unlikely(key > trust->key) && srd_keyring_at_most(peer->sn, key) == key)
+		use_key(peer, key);
+	return true;
+}
+
+/* Anyone on the path can make a hint, so only so many are acted on. */
+bool srd_trust_takes_hint(struct srd_peer *peer)
+{
+	struct srd_trust *trust = &peer->trust;
+
+	if (trust->hints_free_at >= peer->now + HINT_BURST * HINT_INTERVAL) {
+		srd_peer_drop(peer, rx_hints_limited, 1);
+		return false;
+	}
+	trust->hints_free_at = max(trust->hints_free_at, peer->now) + HINT_INTERVAL;
+	return true;
+}
+
+/* Moves to the next older key, or round to the newest. Returns whether it is untried. */
+static bool fall_back(struct srd_peer *peer)
+{
+	struct srd_trust *trust = &peer->trust;
+
+	use_key(peer, srd_keyring_at_most(peer->sn, trust->key - 1) ?: srd_keyring_newest(peer->sn));
+	if (++trust->refused_keys < srd_keyring_count(peer->sn))
+		return true;
+	trust->refused_keys = 0;
+	return false;
+}
+
+/* A hint: it fails no message, and only names the cause if one times out. */
+void srd_trust_refused(struct srd_peer *peer, const struct srd_refusal_extension *refusal)
+{
+	u64 number = be64_to_cpu(refusal->number);
+	struct srd_burst *burst = srd_flight_find(&peer->flight, number);
+	bool other_keys = refusal->reason == SRD_REFUSED_OTHER_KEYS;
+	struct srd_trust *trust = &peer->trust;
+
+	if (!burst || burst->kind == SRD_BURST_KEY_PROBE || number < trust->key_since) {
+		srd_peer_drop(peer, rx_stale, 1);
+		return;
+	}
+	if (!srd_trust_takes_hint(peer))
+		return;
+	srd_count(peer->sn, rx_key_refusals);
+	if (other_keys && trust->key && fall_back(peer)) {
+		list_for_each_entry(burst, &peer->flight.bursts, node)
+			srd_recovery_withdraw(peer, burst, U64_MAX);
+		srd_ping_repeat(peer);
+		return;
+	}
+	trust->refusal = other_keys ? EKEYREJECTED : ENOKEY;
+	trust->refused_at = peer->now;
+	srd_ping_fail(peer, -trust->refusal);
+}
+
+/* The errno for messages that have reached peer-timeout. */
+int srd_trust_silence_error(const struct srd_peer *peer)
+{
+	const struct srd_trust *trust = &peer->trust;
+
+	if (trust->refused_at > peer->heard_at &&
+	    peer->now - trust->refused_at < 2 * srd_peer_setting(peer, PEER_TIMEOUT))
+		return trust->refusal;
+	return ETIMEDOUT;
+}
