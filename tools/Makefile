@@ -20,7 +20,7 @@ CXX_EXAMPLES	:= $(patsubst examples/%.cpp,$(BUILD)/srd-%,$(wildcard examples/*.c
 
 all: $(BUILD)/srdctl $(C_EXAMPLES) $(CXX_EXAMPLES)
 
-lab: $(BUILD)/srd-bench
+lab: $(BUILD)/srd-bench $(BUILD)/srd-library-test
 
 $(BUILD)/srdctl: $(call objects,srdctl/*.cpp srdctl/*/*.cpp perf/*.cpp)
 	$(CXX) $(CXXFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(shell $(PKG_CONFIG) --libs libnl-genl-3.0)
@@ -28,6 +28,9 @@ $(BUILD)/srdctl: $(call objects,srdctl/*.cpp srdctl/*/*.cpp perf/*.cpp)
 # Loading libstdc++ is most of what it costs to start a process in a guest.
 $(BUILD)/srd-bench: $(call objects,bench/*.cpp perf/*.cpp)
 	$(CXX) $(CXXFLAGS) $(LDFLAGS) -pthread -static-libstdc++ -static-libgcc -o $@ $^
+
+$(BUILD)/srd-library-test: $(call objects,lib/test.cpp)
+	$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^
 
 $(CXX_EXAMPLES): $(BUILD)/srd-%: $(BUILD)/objects/examples/%.o
 	$(CXX) $(CXXFLAGS) $(LDFLAGS) -pthread -o $@ $^

@@ -8,11 +8,13 @@
 
 #include <array>
 #include <charconv>
+#include <compare>
 #include <cstdint>
 #include <cstring>
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 
 namespace srd {
 
@@ -105,6 +107,18 @@ public:
 		return (family() == AF_INET ? host() : '[' + host() + ']') + ':' +
 		       std::to_string(port());
 	}
+
+	// An arbitrary order, for maps.
+	std::strong_ordering operator<=>(const Address &other) const
+	{
+		if (const auto order = std::tuple(family(), port(), scope()) <=>
+				       std::tuple(other.family(), other.port(), other.scope());
+		    std::is_neq(order))
+			return order;
+		return std::memcmp(bytes().data(), other.bytes().data(), bytes().size()) <=> 0;
+	}
+
+	bool operator==(const Address &other) const { return std::is_eq(*this <=> other); }
 
 private:
 	static std::uint32_t parse_scope(const std::string &name)
