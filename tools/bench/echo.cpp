@@ -2,7 +2,7 @@
 #include "echo.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 
 namespace srd::bench {
 
@@ -29,9 +29,32 @@ EchoServer::EchoServer(const Service &service)
 {
 }
 
-EchoClient::EchoClient(const Service &service, std::size_t sockets, std::size_t requests)
-	: requests_(requests, service.message_size), ledger_(requests_)
+EchoServer::EchoServer(const Service &service, std::size_t requests)
+	: Server(service, [size = service.message_size, requests](Connection &connection) {
+		  const Messages known(2 * requests, size);
+		  std::vector<std::byte> buffer(size);
+
+		  for (;;) {
+			  if (connection.receive(buffer) != size)
+				  throw std::runtime_error("a request has the wrong length");
+			  if (known.identify(buffer) >= requests)
+				  connection.send(buffer, DeliveryMode::ordered);
+			  else
+				  connection.send(buffer);
+		  }
+	  })
 {
+}
+
+EchoClient::EchoClient(const Service &service, std::size_t sockets, std::size_t requests,
+		       bool escorted)
+	: escorted_(escorted), first_escort_(requests),
+	  requests_(requests * (escorted ? 2 : 1), service.message_size), ledger_(requests_)
+{
+	if (escorted)
+		ledger_.expect_order([requests, sockets](std::size_t number) {
+			return number < requests ? std::nullopt : std::optional(number % sockets);
+		});
 	due_.reserve(requests);
 	while (lanes_.size() < sockets) {
 		auto &lane = lanes_.emplace_back(Lane{Connection::to(service), {}});
@@ -52,6 +75,11 @@ void EchoClient::send(std::size_t count, Duration interval)
 		auto &lane = lanes_[number % lanes_.size()];
 
 		due_.push_back(due);
+		if (escorted_) {
+			std::this_thread::sleep_until(due - escort_lead);
+			lane.connection.send(requests_[first_escort_ + number],
+					     DeliveryMode::ordered);
+		}
 		lane.backlog.push_back(requests_[number]);
 		std::this_thread::sleep_until(due);
 		lane.flush();
@@ -64,18 +92,33 @@ void EchoClient::finish(Duration patience)
 {
 	const auto deadline = Clock::now() + patience;
 
-	while (!ledger_.wait_for(due_.size(), 10ms) && Clock::now() < deadline)
+	while (!ledger_.wait_for(sent(), 10ms) && Clock::now() < deadline)
 		std::ranges::for_each(lanes_, &Lane::flush);
 }
 
-std::vector<double> EchoClient::latencies(std::size_t first, std::size_t count) const
+Distribution EchoClient::latencies(std::size_t first, std::size_t count) const
 {
-	std::vector<double> latencies(count, std::numeric_limits<double>::infinity());
+	Distribution latencies;
 
-	for (std::size_t i = 0; i < count; i++)
-		if (const auto arrival = ledger_.arrival(first + i); arrival != Ledger::never)
-			latencies[i] = milliseconds(arrival - due_[first + i]);
+	for (auto number = first; number < first + count; number++)
+		latencies.add(latency(number, due_[number]));
 	return latencies;
+}
+
+Distribution EchoClient::escort_latencies(std::size_t first, std::size_t count) const
+{
+	Distribution latencies;
+
+	for (auto number = first; number < first + count; number++)
+		latencies.add(latency(first_escort_ + number, due_[number] - escort_lead));
+	return latencies;
+}
+
+double EchoClient::latency(std::size_t number, Time due) const
+{
+	const auto arrival = ledger_.arrival(number);
+
+	return arrival == Ledger::never ? HUGE_VAL : milliseconds(arrival - due);
 }
 
 void EchoClient::Lane::flush()

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "ledger.hpp"
-#include "server.hpp"
+#include "perf/distribution.hpp"
+#include "perf/server.hpp"
 
 #include <deque>
 
@@ -15,12 +16,16 @@ bool echo_one(Connection &connection, std::span<std::byte> buffer);
 class EchoServer : public Server {
 public:
 	explicit EchoServer(const Service &service);
+	// For a client with that many requests and their escorts, which go back in ordered mode.
+	EchoServer(const Service &service, std::size_t requests);
 };
 
 // Sends requests on a schedule, in turn over several sockets, whether or not replies come.
 class EchoClient {
 public:
-	EchoClient(const Service &service, std::size_t sockets, std::size_t requests);
+	// An escort is an ordered message that leaves by a request's socket just ahead of it.
+	EchoClient(const Service &service, std::size_t sockets, std::size_t requests,
+		   bool escorted = false);
 
 	// Sends the next requests, one an interval. The schedule stands still between calls.
 	void send(std::size_t count, Duration interval);
@@ -28,10 +33,14 @@ public:
 	void finish(Duration patience);
 
 	// In milliseconds from when each request was due, and infinite if it went unanswered.
-	std::vector<double> latencies(std::size_t first, std::size_t count) const;
-	Delivery delivery() const { return ledger_.delivery(due_.size()); }
+	Distribution latencies(std::size_t first, std::size_t count) const;
+	Distribution escort_latencies(std::size_t first, std::size_t count) const;
+	Delivery delivery() const { return ledger_.delivery(sent()); }
 
 private:
+	// A lost escort is still missing when its request arrives, and another is out of the way.
+	static constexpr Duration escort_lead = 100us;
+
 	// A full socket keeps its requests waiting here, so that it cannot delay the others.
 	struct Lane {
 		Connection connection;
@@ -40,6 +49,12 @@ private:
 		void flush();
 	};
 
+	std::size_t sent() const { return due_.size() * (escorted_ ? 2 : 1); }
+	double latency(std::size_t number, Time due) const;
+
+	bool escorted_;
+	// The escorts' numbers follow the requests'.
+	std::size_t first_escort_;
 	Messages requests_;
 	Ledger ledger_;
 	std::vector<Time> due_;

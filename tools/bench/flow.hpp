@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ledger.hpp"
-#include "server.hpp"
+#include "perf/server.hpp"
 
 namespace srd::bench {
 

@@ -9,6 +9,7 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <map>
 #include <thread>
 
 namespace srd::bench {
@@ -122,6 +123,23 @@ Duration idle_time()
 			return std::chrono::nanoseconds(std::stoll(word));
 		}
 	throw std::runtime_error("/proc/timer_list gives no idle time");
+}
+
+// Each entry gives its name, its driver and its references in that order. One is the registry's.
+std::string cipher_drivers_in_use()
+{
+	std::ifstream ciphers("/proc/crypto");
+	std::map<std::string, std::string> entry;
+	std::string drivers;
+
+	for (std::string line; std::getline(ciphers, line);) {
+		const auto key = line.substr(0, line.find(' '));
+		const auto &value = entry[key] = line.substr(line.rfind(' ') + 1);
+
+		if (key == "refcnt" && value != "1" && entry["name"] == "gcm(aes)")
+			drivers += (drivers.empty() ? "" : " and ") + entry["driver"];
+	}
+	return drivers;
 }
 
 } // namespace srd::bench

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "clock.hpp"
+#include "base.hpp"
 #include <srd/address.hpp>
 #include <srd/descriptor.hpp>
 
@@ -42,5 +42,7 @@ void settle_network();
 void run_command(const std::string &command);
 // How long the first CPU has been idle since boot.
 Duration idle_time();
+// The drivers of AES-GCM that something in the kernel holds now.
+std::string cipher_drivers_in_use();
 
 } // namespace srd::bench

@@ -20,8 +20,20 @@ void Ledger::record(Bytes message, Time when)
 		delivery_.duplicated++;
 	} else {
 		arrivals_[*number] = when;
+		if (sequence_of_)
+			check_order(*number);
 		if (++delivery_.delivered == awaited_)
 			complete_.notify_all();
+	}
+}
+
+void Ledger::check_order(std::size_t number)
+{
+	if (const auto sequence = sequence_of_(number)) {
+		auto &highest = highest_[*sequence];
+
+		delivery_.misordered += number < highest ? 1 : 0;
+		highest = std::max(highest, number);
 	}
 }
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "clock.hpp"
-#include "messages.hpp"
+#include "base.hpp"
+#include "perf/messages.hpp"
 #include "result.hpp"
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 
 namespace srd::bench {
@@ -19,6 +20,11 @@ public:
 
 	const Messages &messages() const { return messages_; }
 
+	// Names the sequence within which a message must arrive in the order of its number, if any.
+	using SequenceOf = std::function<std::optional<std::size_t>(std::size_t number)>;
+	// Before the first record().
+	void expect_order(SequenceOf sequence_of) { sequence_of_ = std::move(sequence_of); }
+
 	void record(Bytes message, Time when);
 	// Returns whether that many different messages arrived in time.
 	bool wait_for(std::size_t count, Duration patience);
@@ -28,7 +34,11 @@ public:
 	Delivery delivery(std::size_t sent) const;
 
 private:
+	void check_order(std::size_t number);
+
 	const Messages &messages_;
+	SequenceOf sequence_of_;
+	std::map<std::size_t, std::size_t> highest_; // of each sequence
 	mutable std::mutex mutex_;
 	std::condition_variable complete_;
 	std::vector<Time> arrivals_;

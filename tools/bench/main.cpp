@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lab.hpp"
-#include "messages.hpp"
+#include "perf/messages.hpp"
+#include "perf/worker.hpp"
 #include "report.hpp"
-#include "worker.hpp"
 #include "workload.hpp"
 
 #include <CLI/CLI.hpp>
@@ -24,6 +24,8 @@ void run_workload(Measure measure, const Options &options)
 {
 	if (!node_exists("a0") || !node_exists("b0"))
 		throw std::runtime_error("no lab network is up: see tools/lab/fabric.sh");
+	if (options.ordered && options.protocol != "srd")
+		throw std::invalid_argument("--ordered is for srd");
 	alarm(watchdog_seconds);
 	// The default of 50 us would be added to every request's latency.
 	prctl(PR_SET_TIMERSLACK, 1);
@@ -76,6 +78,12 @@ public:
 		return *this;
 	}
 
+	Command &ordered(const std::string &help)
+	{
+		command_->add_flag("--ordered", options_->ordered, help);
+		return *this;
+	}
+
 	template <typename Value>
 	CLI::Option *add(const std::string &name, Value Options::*member, const std::string &help)
 	{
@@ -100,7 +108,7 @@ void add_workloads(CLI::App &app)
 
 	Command echo(app, "echo", "Latency of a request each millisecond", measure_echo, 256);
 
-	echo.count(20000).warm_up(512);
+	echo.count(20000).warm_up(512).ordered("Send an ordered message ahead of each request");
 	echo.add("--pairs", &Options::pairs, "Socket pairs")->check(CLI::Range(1, 256));
 	echo.add("--impair", &Options::impair, impair_help);
 	echo.add("--fault", &Options::fault, "A bash command to run midway, in a pause");
@@ -111,6 +119,7 @@ void add_workloads(CLI::App &app)
 		.rate();
 	Command(app, "flows", "Completion times of a flow from each host", measure_flows, 64 << 10)
 		.count(4)
+		.ordered("Send in ordered mode, and check the order")
 		.rate()
 		.add("--impair", &Options::impair, impair_help);
 	Command(app, "coexist", "Shares of a flow and a Cubic flow", measure_coexist, 64 << 10)

@@ -27,6 +27,8 @@ struct Section {
 
 const std::vector<Section> &sections()
 {
+	static const Column instructions{"Instructions", "instructions"};
+	static const Column idle{"Idle, %", "idle_percent"};
 	static const Column p50{"p50", "p50_ms"};
 	static const Column p99{"p99", "p99_ms"};
 	static const Column p999{"p99.9", "p999_ms"};
@@ -39,10 +41,12 @@ const std::vector<Section> &sections()
 		{"Instructions for a round trip",
 		 "round-trip",
 		 {{"One thread", "instructions"}, {"Two threads", "two_thread_instructions"}}},
-		{"Instructions for 1 MiB",
-		 "bulk-*",
-		 {{"Instructions", "instructions"}, {"Idle, %", "idle_percent"}}},
-		{"Latency with 1% loss, in ms", "loss-*", {p50, p99, p999, slowest}},
+		{"Instructions for 1 MiB", "bulk-*", {instructions, idle}},
+		{"Instructions for 1 MiB with AES-256-GCM", "encrypted-*", {instructions, idle}},
+		{"Latency with 1% loss, in ms", "loss-+([0-9])", {p50, p99, p999, slowest}},
+		{"Latency with 1% loss beside ordered messages, in ms",
+		 "loss-*-ordered",
+		 {p50, p99, p999, slowest, {"Ordered p99", "ordered_p99_ms"}}},
 		{"Latency after a spine dies, in ms",
 		 "dead-spine-*",
 		 {p50, p99, p999, slowest, {"Unanswered, %", "unanswered_percent"}}},
@@ -87,8 +91,11 @@ std::string describe_delivery(const Line &line)
 	mention(delivery.sent - std::min(delivery.delivered, delivery.sent), "missing");
 	mention(delivery.duplicated, "duplicated");
 	mention(delivery.damaged, "damaged");
+	mention(delivery.misordered, "out of order");
 	mention(socket_errors, "socket errors");
 	mention(line.failed_runs, "runs failed");
+	if (!line.runs.empty() && !line.runs.front().cipher_driver.empty())
+		text += ", with " + line.runs.front().cipher_driver;
 	return text;
 }
 

@@ -10,7 +10,8 @@ namespace srd::bench {
 
 using nlohmann::json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Delivery, sent, delivered, duplicated, damaged)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Delivery, sent, delivered, duplicated, damaged,
+						misordered)
 
 namespace {
 
@@ -45,6 +46,7 @@ Delivery &Delivery::operator+=(const Delivery &other)
 	delivered += other.delivered;
 	duplicated += other.duplicated;
 	damaged += other.damaged;
+	misordered += other.misordered;
 	return *this;
 }
 
@@ -53,7 +55,8 @@ std::string Result::to_json() const
 	const json document{{"figures", figures},
 			    {"series", series},
 			    {"delivery", delivery},
-			    {"socket_errors", socket_errors}};
+			    {"socket_errors", socket_errors},
+			    {"cipher_driver", cipher_driver}};
 
 	return document.dump();
 }
@@ -69,6 +72,7 @@ Result Result::read(const std::filesystem::path &file)
 			result.series[name].push_back(number(value));
 	document.at("delivery").get_to(result.delivery);
 	document.at("socket_errors").get_to(result.socket_errors);
+	result.cipher_driver = document.value("cipher_driver", "");
 	return result;
 }
 

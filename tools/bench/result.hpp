@@ -13,9 +13,13 @@ struct Delivery {
 	std::size_t delivered = 0;
 	std::size_t duplicated = 0;
 	std::size_t damaged = 0;
+	std::size_t misordered = 0;
 
 	Delivery &operator+=(const Delivery &other);
-	bool is_exact() const { return delivered == sent && duplicated == 0 && damaged == 0; }
+	bool is_exact() const
+	{
+		return delivered == sent && duplicated == 0 && damaged == 0 && misordered == 0;
+	}
 };
 
 using Figures = std::map<std::string, double>;
@@ -26,6 +30,7 @@ struct Result {
 	std::map<std::string, std::vector<double>> series;
 	Delivery delivery;
 	unsigned socket_errors = 0;
+	std::string cipher_driver; // empty without encryption
 
 	std::string to_json() const;
 	static Result read(const std::filesystem::path &file);

@@ -6,7 +6,8 @@
 #
 # NETWORK holds settings for tools/lab/fabric.sh, and WORKLOAD is srd-bench's arguments.
 # DIRECT=1 asks for one veth pair, CONFIG holds srdctl's settings for every host, and
-# TCP_ECN=0 keeps TCP from asking for ECN where switches mark. targets.cpp has the targets.
+# TCP_ECN=0 keeps TCP from asking for ECN where switches mark. ENCRYPT=1 gives the guest AES
+# instructions, and SRD a key. targets.cpp has the targets.
 
 marks=MARK=25000
 shallow='SPINES=8 DELAY=25us'
@@ -17,11 +18,15 @@ both='CONFIG=congestion,both,link-rate,100mbit'
 scenario round-trip srd,tcp,udp,mptcp,sctp,rds DIRECT=1 round-trip
 scenario bulk-1500 srd,tcp,sctp,rds DIRECT=1 bulk
 scenario bulk-9000 srd,tcp 'DIRECT=1 MTU=9000' bulk
+scenario encrypted-1500 srd,tls 'DIRECT=1 ENCRYPT=1' bulk
+scenario encrypted-9000 srd,tls 'DIRECT=1 ENCRYPT=1 MTU=9000' bulk
 
 lossy=(--count "${REQUESTS:-20000}"
 	--impair 'for spine in {0..7}; do impair $spine delay 25us loss 1%; done')
 scenario loss-1 srd,tcp,tcp-tuned,sctp,rds "$shallow" echo --pairs 1 "${lossy[@]}"
 scenario loss-64 srd,tcp,tcp-tuned,sctp "$shallow" echo --pairs 64 "${lossy[@]}"
+scenario loss-1-ordered srd "$shallow" echo --pairs 1 --ordered "${lossy[@]}"
+scenario loss-64-ordered srd "$shallow" echo --pairs 64 --ordered "${lossy[@]}"
 
 dead=(--count "${REQUESTS:-10000}" --fault 'impair 3 loss 100%')
 scenario dead-spine-1 srd,tcp "$shallow" echo --pairs 1 "${dead[@]}"
@@ -46,6 +51,8 @@ scenario permutation-no-ecn srd,tcp "$wide HOSTS=8" flows --count 64 --mbit 200
 wide+=' HOST_RATE=400mbit'
 scenario one-flow-ecn srd,tcp,dctcp "$wide $marks" flows --count 256 --mbit 200
 scenario one-flow-no-ecn srd,tcp "$wide" flows --count 256 --mbit 200
+scenario one-flow-ordered-ecn srd "$wide $marks" flows --count 256 --mbit 200 --ordered
+scenario one-flow-ordered-no-ecn srd "$wide" flows --count 256 --mbit 200 --ordered
 scenario reorder srd,tcp "$wide $marks" flows --count 256 --mbit 200 \
 	--impair 'for spine in {0..7}; do impair $spine delay $((1000 + 2000 * spine / 7))us; done'
 

@@ -12,6 +12,8 @@ const std::vector<Target> &targets()
 		{"round-trip", "instructions / TCP's", "instructions", at_most, 1.1, "tcp"},
 		{"bulk-1500", "instructions / TCP's", "instructions", at_most, 1.6, "tcp"},
 		{"bulk-9000", "instructions / TCP's", "instructions", at_most, 1.3, "tcp"},
+		{"encrypted-9000", "instructions / kernel TLS's", "instructions", at_most, 1.15,
+		 "tls"},
 		{"loss-*", "p99, ms", "p99_ms", at_most, 0.5},
 		{"loss-*", "p99.9, ms", "p999_ms", at_most, 1},
 		{"dead-spine-*", "unanswered, %", "unanswered_percent", at_most, 0},

@@ -13,6 +13,8 @@ Traffic::Traffic(const Plan &plan)
 {
 	std::vector<Service> services;
 
+	if (plan.protocol.mode() == DeliveryMode::ordered)
+		ledger_.expect_order([this](std::size_t number) { return number / count_; });
 	for (const auto &host : plan.receivers) {
 		const Visit visit(host);
 

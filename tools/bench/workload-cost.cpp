@@ -32,8 +32,7 @@ private:
 
 Service service_at_b0(const Options &options, std::uint16_t port)
 {
-	return {Protocol(options.protocol, options.congestion), host_address("b0", port),
-		options.size};
+	return {options.transport(), host_address("b0", port), options.size};
 }
 
 Connection connect_from_a0(const Service &service)
@@ -146,6 +145,7 @@ Result measure_bulk(const Options &options)
 
 	result.figures =
 		meter.per_message(transfer(options.warm_up, messages.count()), options.count);
+	result.cipher_driver = cipher_drivers_in_use();
 	sink.check_every(1);
 	std::this_thread::sleep_for(afterglow);
 	result.delivery = ledger.delivery(messages.count());

@@ -52,7 +52,8 @@ Result measure_flows(const Options &options)
 	const auto bits = static_cast<double>(8 * senders.size() * options.count * options.size);
 	const double ideal = bits / (options.mbit * 1000);
 	const Switches switches;
-	Traffic traffic({Protocol(options.protocol, options.congestion), senders, nodes("b"),
+	const auto mode = options.ordered ? DeliveryMode::ordered : DeliveryMode::unordered;
+	Traffic traffic({Protocol(options.protocol, options.congestion, mode), senders, nodes("b"),
 			 options.size, options.count});
 	Result result;
 
@@ -91,8 +92,7 @@ Result measure_flows(const Options &options)
 // a0 sends with the protocol under test, and a1 with Cubic.
 Result measure_coexist(const Options &options)
 {
-	const Protocol protocol(options.protocol, options.congestion);
-	Traffic tested({protocol, {"a0"}, {"b0"}, options.size, Traffic::endless});
+	Traffic tested({options.transport(), {"a0"}, {"b0"}, options.size, Traffic::endless});
 	Traffic cubic({Protocol("tcp", "cubic"),
 		       {"a1"},
 		       {"b0"},

@@ -11,51 +11,28 @@
 namespace srd::bench {
 namespace {
 
-class Distribution {
-public:
-	explicit Distribution(std::vector<double> samples) : sorted_(std::move(samples))
-	{
-		std::ranges::sort(sorted_);
+void describe(const Distribution &latencies, Result &result)
+{
+	const auto size = static_cast<double>(latencies.size());
+
+	result.figures["p50_ms"] = latencies.quantile(0.5);
+	result.figures["p99_ms"] = latencies.quantile(0.99);
+	result.figures["p999_ms"] = latencies.quantile(0.999);
+	result.figures["max_ms"] = latencies.quantile(1);
+	result.figures["unanswered_percent"] =
+		100 * static_cast<double>(latencies.count(HUGE_VAL)) / size;
+	// Ten points to each nine, for as far as the samples reach.
+	for (int step = 0; step <= std::lround(10 * std::log10(size)); step++) {
+		const double fraction = 1 - std::pow(10, -step / 10.0);
+
+		result.series["quantile"].push_back(fraction);
+		result.series["latency_ms"].push_back(latencies.quantile(fraction));
 	}
-
-	// The least sample that this fraction of them does not exceed.
-	double quantile(double fraction) const
-	{
-		// The margin keeps a product such as 0.99 x 10000 from being rounded past itself.
-		const double rank = std::ceil(fraction * size() - 1e-6);
-
-		return sorted_.at(static_cast<std::size_t>(std::max(rank, 1.0)) - 1);
-	}
-
-	void describe(Result &result) const
-	{
-		const auto unanswered = std::ranges::count(sorted_, HUGE_VAL);
-
-		result.figures["p50_ms"] = quantile(0.5);
-		result.figures["p99_ms"] = quantile(0.99);
-		result.figures["p999_ms"] = quantile(0.999);
-		result.figures["max_ms"] = quantile(1);
-		result.figures["unanswered_percent"] =
-			100 * static_cast<double>(unanswered) / size();
-		// Ten points to each nine, for as far as the samples reach.
-		for (int step = 0; step <= std::lround(10 * std::log10(size())); step++) {
-			const double fraction = 1 - std::pow(10, -step / 10.0);
-
-			result.series["quantile"].push_back(fraction);
-			result.series["latency_ms"].push_back(quantile(fraction));
-		}
-	}
-
-private:
-	double size() const { return static_cast<double>(sorted_.size()); }
-
-	std::vector<double> sorted_;
-};
+}
 
 Service echo_service(const Options &options)
 {
-	return {Protocol(options.protocol, options.congestion), host_address("b0", echo_port),
-		options.size};
+	return {options.transport(), host_address("b0", echo_port), options.size};
 }
 
 } // namespace
@@ -66,9 +43,10 @@ Result measure_echo(const Options &options)
 	const auto service = echo_service(options);
 	const auto healthy = options.fault.empty() ? 0 : options.count / 2;
 	const auto measured = options.count - healthy;
-	const auto server = make_at<EchoServer>("b0", service);
-	auto client =
-		make_at<EchoClient>("a0", service, options.pairs, options.warm_up + options.count);
+	const auto requests = options.warm_up + options.count;
+	const auto server = options.ordered ? make_at<EchoServer>("b0", service, requests)
+					    : make_at<EchoServer>("b0", service);
+	auto client = make_at<EchoClient>("a0", service, options.pairs, requests, options.ordered);
 	const Spines spines;
 	const auto idle = spines.arrivals();
 	Result result;
@@ -80,10 +58,12 @@ Result measure_echo(const Options &options)
 	client.finish(reply_patience);
 	std::this_thread::sleep_for(afterglow);
 
-	Distribution(client.latencies(options.warm_up + healthy, measured)).describe(result);
+	describe(client.latencies(options.warm_up + healthy, measured), result);
+	if (options.ordered)
+		result.figures["ordered_p99_ms"] =
+			client.escort_latencies(options.warm_up + healthy, measured).quantile(0.99);
 	if (healthy > 0) {
-		const double p99 =
-			Distribution(client.latencies(options.warm_up, healthy)).quantile(0.99);
+		const double p99 = client.latencies(options.warm_up, healthy).quantile(0.99);
 
 		result.figures["healthy_p99_ms"] = p99;
 		result.figures["p99_over_healthy"] = result.figures["p99_ms"] / p99;
@@ -122,7 +102,7 @@ Result measure_mixed(const Options &options)
 	result.delivery = bulk.stop();
 	result.delivery += client.delivery();
 	result.figures["bulk_percent"] = bulk.share(from, to, options.mbit);
-	Distribution(client.latencies(options.warm_up, options.count)).describe(result);
+	describe(client.latencies(options.warm_up, options.count), result);
 	return result;
 }
 

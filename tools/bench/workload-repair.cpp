@@ -88,11 +88,7 @@ Result measure_repair(const Options &options)
 	if (options.spine >= nodes("s").size())
 		throw std::invalid_argument("there is no spine " + std::to_string(options.spine));
 
-	Traffic traffic({Protocol(options.protocol, options.congestion),
-			 {"a0"},
-			 {"b0"},
-			 options.size,
-			 Traffic::endless});
+	Traffic traffic({options.transport(), {"a0"}, {"b0"}, options.size, Traffic::endless});
 	const auto origin = traffic.start() + 300ms;
 	SpineLog log(origin);
 	Result result;

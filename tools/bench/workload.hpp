@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "clock.hpp"
+#include "base.hpp"
+#include "perf/protocol.hpp"
 #include "result.hpp"
 
 // Each workload places clients on the a hosts of a lab network, and servers on its b hosts.
@@ -14,6 +15,7 @@ struct Options {
 	std::size_t count = 0;	 // messages that are measured, for each sender
 	std::size_t warm_up = 0; // messages before those
 	std::size_t pairs = 1;
+	bool ordered = false;
 	double mbit = 0; // the bottleneck's rate
 	unsigned seconds = 5;
 	std::size_t spine = 0;
@@ -21,6 +23,8 @@ struct Options {
 	std::string impair;
 	std::string fault;
 	std::string repair;
+
+	Protocol transport() const { return Protocol(protocol, congestion); }
 };
 
 constexpr std::uint16_t echo_port = 7001;

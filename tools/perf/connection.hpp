@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
+#include "clock.hpp"
 #include "protocol.hpp"
-#include <srd/address.hpp>
 
 #include <optional>
 #include <span>
 
-namespace srd::bench {
+namespace srd::perf {
 
 using Bytes = std::span<const std::byte>;
 
@@ -17,7 +17,7 @@ struct Service {
 	Address address;
 	std::size_t message_size;
 
-	Descriptor open() const { return protocol.open(address.family(), message_size); }
+	Socket open() const { return protocol.open(address.family(), message_size); }
 };
 
 // Carries messages over a socket of any protocol.
@@ -29,23 +29,30 @@ public:
 		reply, // not connected: sends to whoever was last heard from
 	};
 
-	Connection(Descriptor socket, Mode mode) : socket_(std::move(socket)), mode_(mode) {}
+	Connection(Socket socket, Mode mode) : socket_(std::move(socket)), mode_(mode) {}
 
-	static Connection to(const Service &service);
+	// A call that waits longer than a timeout other than zero throws, with EAGAIN or
+	// EINPROGRESS.
+	static Connection to(const Service &service, Duration timeout = {});
+
+	const Socket &socket() const { return socket_; }
 
 	void send(Bytes message);
 	// Sends what fits without blocking, and returns the rest.
 	Bytes try_send(Bytes message);
+	// Of SRD: sends in that mode, whatever the socket's is.
+	void send(Bytes message, DeliveryMode delivery);
 	// Returns the message's length, even beyond the buffer's, or nothing at a stream's end.
 	std::optional<std::size_t> receive(std::span<std::byte> buffer);
 
 private:
 	ssize_t send_some(Bytes bytes, int flags);
+	ssize_t receive_some(std::span<std::byte> buffer, int flags);
 	std::optional<std::size_t> fill(std::span<std::byte> buffer);
 
-	Descriptor socket_;
+	Socket socket_;
 	Mode mode_;
 	Address last_sender_;
 };
 
-} // namespace srd::bench
+} // namespace srd::perf

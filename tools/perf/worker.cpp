@@ -6,10 +6,11 @@
 #include <csignal>
 #include <iostream>
 
-namespace srd::bench {
+namespace srd::perf {
 namespace {
 
 std::atomic<unsigned> failure_count;
+thread_local const std::atomic<bool> *own_stopping;
 
 // Without SA_RESTART, so that a blocked call fails with EINTR.
 void catch_interruptions()
@@ -36,6 +37,11 @@ Worker::~Worker()
 	thread_.join();
 }
 
+bool Worker::stopping()
+{
+	return own_stopping != nullptr && *own_stopping;
+}
+
 unsigned Worker::failures()
 {
 	return failure_count;
@@ -43,6 +49,7 @@ unsigned Worker::failures()
 
 void Worker::run(const std::function<void()> &job)
 {
+	own_stopping = &stopping_;
 	try {
 		job();
 	} catch (const std::exception &error) {
@@ -54,4 +61,4 @@ void Worker::run(const std::function<void()> &job)
 	finished_ = true;
 }
 
-} // namespace srd::bench
+} // namespace srd::perf

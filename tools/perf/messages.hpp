@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace srd::bench {
+namespace srd::perf {
 
 // Numbered messages that cost nothing to make. Message N is the slice from word N of one sequence
 // of distinct words: its first word names it, and no other message has the same word at any offset.
@@ -33,4 +33,4 @@ private:
 	std::vector<std::uint64_t> words_;
 };
 
-} // namespace srd::bench
+} // namespace srd::perf

@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-namespace srd::bench {
+namespace srd::perf {
 
 using namespace std::chrono_literals;
 
@@ -16,4 +16,4 @@ inline double milliseconds(Duration duration)
 	return std::chrono::duration<double, std::milli>(duration).count();
 }
 
-} // namespace srd::bench
+} // namespace srd::perf

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "messages.hpp"
 
-namespace srd::bench {
+namespace srd::perf {
 namespace {
 
 // Multiplying by an odd number spreads a count over all eight bytes, and can be undone.
@@ -36,4 +36,4 @@ std::optional<std::size_t> Messages::identify(Bytes message) const
 	return number;
 }
 
-} // namespace srd::bench
+} // namespace srd::perf

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <atomic>
+#include <cerrno>
 #include <functional>
 #include <thread>
 
-namespace srd::bench {
+namespace srd::perf {
 
 // A thread that makes blocking calls. The destructor interrupts the call and joins.
 class Worker {
@@ -16,6 +17,9 @@ public:
 	~Worker();
 
 	bool finished() const { return finished_; }
+
+	// Whether the calling thread's Worker is being destroyed. A job that may never block asks.
+	static bool stopping();
 
 	// How many jobs in this process ended with an error. Each was printed on stderr.
 	static unsigned failures();
@@ -28,4 +32,14 @@ private:
 	std::thread thread_;
 };
 
-} // namespace srd::bench
+// Repeats a system call that was interrupted, as by ^Z, unless that was to stop its Worker.
+template <typename Call> auto restarting(Call call)
+{
+	auto result = call();
+
+	while (result < 0 && errno == EINTR && !Worker::stopping())
+		[[unlikely]] result = call();
+	return result;
+}
+
+} // namespace srd::perf

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "connection.hpp"
+
+#include "tls.hpp"
+#include "worker.hpp"
+
+namespace srd::perf {
+namespace {
+
+Address source_address_for(const Address &destination)
+{
+	const Socket probe(
+		Descriptor(checked(socket(destination.family(), SOCK_DGRAM, 0), "socket")));
+
+	probe.connect(destination);
+
+	auto source = probe.local_address();
+
+	source.set_port(0);
+	return source;
+}
+
+} // namespace
+
+Connection Connection::to(const Service &service, Duration timeout)
+{
+	auto socket = service.open();
+
+	socket.set(option::send_timeout, timeout);
+	socket.set(option::receive_timeout, timeout);
+	if (service.protocol.needs_bind())
+		socket.bind(source_address_for(service.address));
+	socket.connect(service.address);
+	if (service.protocol.kind() == Protocol::Kind::tls)
+		start_tls(socket, End::client);
+	return {std::move(socket), service.protocol.is_stream() ? Mode::stream : Mode::datagram};
+}
+
+void Connection::send(Bytes message)
+{
+	while (!message.empty())
+		message = message.subspan(
+			checked(restarting([&] { return send_some(message, 0); }), "send"));
+}
+
+Bytes Connection::try_send(Bytes message)
+{
+	const auto sent = send_some(message, MSG_DONTWAIT);
+
+	return sent < 0 && errno == EAGAIN ? message : message.subspan(checked(sent, "send"));
+}
+
+void Connection::send(Bytes message, DeliveryMode delivery)
+{
+	const auto to = mode_ == Mode::reply ? std::optional(last_sender_) : std::nullopt;
+
+	if (const auto error = socket_.send(message, {.to = to, .delivery = delivery}))
+		throw std::system_error(error, "send");
+}
+
+std::optional<std::size_t> Connection::receive(std::span<std::byte> buffer)
+{
+	socklen_t size = Address::capacity;
+
+	if (mode_ == Mode::stream)
+		return fill(buffer);
+	if (mode_ == Mode::datagram)
+		return checked(receive_some(buffer, MSG_TRUNC), "recv");
+	return checked(recvfrom(socket_.fd(), buffer.data(), buffer.size(), MSG_TRUNC,
+				last_sender_.data(), &size),
+		       "recvfrom");
+}
+
+ssize_t Connection::send_some(Bytes bytes, int flags)
+{
+	if (mode_ == Mode::reply)
+		return sendto(socket_.fd(), bytes.data(), bytes.size(), flags, last_sender_.data(),
+			      last_sender_.size());
+	// RDS refuses MSG_NOSIGNAL, and only streams raise the signal.
+	return ::send(socket_.fd(), bytes.data(), bytes.size(),
+		      mode_ == Mode::stream ? flags | MSG_NOSIGNAL : flags);
+}
+
+inline ssize_t Connection::receive_some(std::span<std::byte> buffer, int flags)
+{
+	return restarting([&] { return recv(socket_.fd(), buffer.data(), buffer.size(), flags); });
+}
+
+std::optional<std::size_t> Connection::fill(std::span<std::byte> buffer)
+{
+	for (auto rest = buffer; !rest.empty();) {
+		const auto got = receive_some(rest, MSG_WAITALL);
+
+		if (got == 0 || (got < 0 && errno == ECONNRESET))
+			return std::nullopt;
+		rest = rest.subspan(checked(got, "recv"));
+	}
+	return buffer.size();
+}
+
+} // namespace srd::perf

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "protocol.hpp"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <linux/rds.h>
+#include <linux/sctp.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+namespace srd::perf {
+namespace {
+
+// In the order of their enums.
+constexpr std::array kind_names{"srd", "tcp", "udp", "mptcp", "sctp", "rds", "tls"};
+constexpr std::array mode_names{"unordered", "ordered", "idempotent", "unreliable"};
+
+template <typename Enum>
+Enum parse(std::span<const char *const> names, const std::string &name, const std::string &what)
+{
+	const auto found = std::ranges::find(names, name);
+	std::string choices;
+
+	if (found != names.end())
+		return static_cast<Enum>(found - names.begin());
+	for (const std::string choice : names)
+		choices += (choices.empty() ? "" : ", ") + choice;
+	throw std::invalid_argument("there is no " + what + " \"" + name + "\"; try: " + choices);
+}
+
+Socket open_socket(int family, int type, int protocol = 0)
+{
+	return Socket(Descriptor(checked(socket(family, type | SOCK_CLOEXEC, protocol), "socket")));
+}
+
+// TCP grows its buffers to megabytes and SRD starts there. The others would refuse large messages.
+Socket with_large_buffers(Socket socket, std::size_t message_size)
+{
+	const auto bytes = static_cast<int>(std::max<std::size_t>(4 << 20, message_size));
+
+	try {
+		socket.set(Option<int>{SOL_SOCKET, SO_SNDBUFFORCE}, bytes);
+		socket.set(Option<int>{SOL_SOCKET, SO_RCVBUFFORCE}, bytes);
+	} catch (const std::system_error &) {
+		// Without privilege, take as much as the sysctls allow.
+		socket.set(option::send_buffer, bytes);
+		socket.set(option::receive_buffer, bytes);
+	}
+	return socket;
+}
+
+Socket open_srd(DeliveryMode mode)
+{
+	Socket socket;
+
+	if (mode != DeliveryMode::unordered)
+		socket.set(option::delivery, mode);
+	return socket;
+}
+
+Socket open_sctp(int ip_family)
+{
+	auto socket = open_socket(ip_family, SOCK_STREAM, IPPROTO_SCTP);
+	sctp_sndinfo defaults{};
+
+	defaults.snd_flags = SCTP_UNORDERED;
+	socket.set(Option<sctp_sndinfo>{IPPROTO_SCTP, SCTP_DEFAULT_SNDINFO}, defaults);
+	socket.set(Option<int>{IPPROTO_SCTP, SCTP_NODELAY}, 1);
+	return socket;
+}
+
+Socket open_rds()
+{
+	auto socket = open_socket(AF_RDS, SOCK_SEQPACKET);
+
+	socket.set(Option<int>{SOL_RDS, SO_RDS_TRANSPORT}, RDS_TRANS_TCP);
+	return socket;
+}
+
+} // namespace
+
+DeliveryMode parse_mode(const std::string &name)
+{
+	return parse<DeliveryMode>(mode_names, name, "delivery mode");
+}
+
+std::string mode_name(DeliveryMode mode)
+{
+	return mode_names.at(static_cast<std::size_t>(mode));
+}
+
+Protocol::Protocol(const std::string &name, std::string congestion, DeliveryMode mode)
+	: kind_(parse<Kind>(kind_names, name, "protocol")), congestion_(std::move(congestion)),
+	  mode_(mode)
+{
+}
+
+std::vector<std::string> Protocol::names()
+{
+	return {kind_names.begin(), kind_names.end()};
+}
+
+std::string Protocol::name() const
+{
+	return kind_names.at(static_cast<std::size_t>(kind_));
+}
+
+bool Protocol::is_stream() const
+{
+	return kind_ != Kind::srd && kind_ != Kind::udp && kind_ != Kind::rds;
+}
+
+Socket Protocol::open(int ip_family, std::size_t message_size) const
+{
+	switch (kind_) {
+	case Kind::srd:
+		return open_srd(mode_);
+	case Kind::udp:
+		return with_large_buffers(open_socket(ip_family, SOCK_DGRAM), message_size);
+	case Kind::sctp:
+		return with_large_buffers(open_sctp(ip_family), message_size);
+	case Kind::rds:
+		return with_large_buffers(open_rds(), message_size);
+	default:
+		return open_tcp(ip_family);
+	}
+}
+
+Socket Protocol::open_tcp(int ip_family) const
+{
+	auto socket = open_socket(ip_family, SOCK_STREAM, kind_ == Kind::mptcp ? IPPROTO_MPTCP : 0);
+
+	socket.set(Option<int>{SOL_SOCKET, SO_REUSEADDR}, 1);
+	socket.set(Option<int>{IPPROTO_TCP, TCP_NODELAY}, 1);
+	if (!congestion_.empty())
+		checked(setsockopt(socket.fd(), IPPROTO_TCP, TCP_CONGESTION, congestion_.data(),
+				   congestion_.size()),
+			"congestion control " + congestion_);
+	return socket;
+}
+
+} // namespace srd::perf
