@@ -1,25 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 // Sends each line of its input to an echo server, and prints the reply.
-#include <iostream>
+#include <srd/socket.hpp>
 
-#include <srd/address.hpp>
-#include <srd/descriptor.hpp>
-#include <srd/family.hpp>
+#include <iostream>
 
 static void converse(const srd::Address &server)
 {
-	const srd::Descriptor client(
-		srd::checked(socket(srd::address_family(), SOCK_DGRAM, 0), "socket"));
+	const srd::Socket client;
 
-	// Connected, the socket reports a message that could not be delivered from recv().
-	srd::checked(connect(client.get(), server.data(), server.size()), "connect");
+	// Connected, the socket reports a message that could not be delivered from receive().
+	client.connect(server);
 	for (std::string line; std::getline(std::cin, line);) {
-		std::string reply(line.size(), '\0');
+		const auto buffer = std::as_writable_bytes(std::span(line));
 
-		srd::checked(send(client.get(), line.data(), line.size(), 0), "send");
-		reply.resize(
-			srd::checked(recv(client.get(), reply.data(), reply.size(), 0), "recv"));
-		std::cout << reply << std::endl;
+		if (const auto error = client.send(buffer))
+			throw std::system_error(error, "send");
+
+		const auto reply = client.receive(buffer);
+
+		if (reply.error)
+			throw std::system_error(reply.error, "recv");
+		line.resize(reply.data.size());
+		std::cout << line << std::endl;
 	}
 }
 

@@ -1,33 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 // Sends every message back. One socket serves any number of clients.
-#include <cstdio>
+#include <srd/socket.hpp>
+
 #include <iostream>
 #include <vector>
 
-#include <srd/address.hpp>
-#include <srd/descriptor.hpp>
-#include <srd/family.hpp>
-
 [[noreturn]] static void serve(const srd::Address &local)
 {
-	const srd::Descriptor server(
-		srd::checked(socket(srd::address_family(), SOCK_DGRAM, 0), "socket"));
-	std::vector<char> message(16 << 20); // The most that the settings can allow.
+	const srd::Socket server;
+	std::vector<std::byte> buffer(16 << 20); // The most that the settings can allow.
 
-	srd::checked(bind(server.get(), local.data(), local.size()), "bind");
-	std::cout << "Listening on " << local.host_and_port() << std::endl;
+	server.bind(local);
+	std::cout << "Listening on " << server.local_address().host_and_port() << std::endl;
 	for (;;) {
-		srd::Address client;
-		socklen_t client_size = srd::Address::capacity;
-		const auto size =
-			srd::checked(recvfrom(server.get(), message.data(), message.size(), 0,
-					      client.data(), &client_size),
-				     "recvfrom");
+		const auto request = server.receive(buffer);
+
+		if (request.error)
+			throw std::system_error(request.error, "recv");
 
 		// A client that has gone, or does not read, must not hold up the others.
-		if (sendto(server.get(), message.data(), size, MSG_DONTWAIT, client.data(),
-			   client_size) < 0)
-			std::perror(client.host_and_port().c_str());
+		const auto error =
+			server.send(request.data, {.to = request.from, .flags = MSG_DONTWAIT});
+
+		if (error)
+			std::cerr << request.from.host_and_port() << ": " << error.message()
+				  << '\n';
 	}
 }
 

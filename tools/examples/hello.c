@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sends one message to an echo server, and prints the reply. Only socket() differs from UDP. */
+#include <err.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <linux/srd.h>
+
+int main(int argc, char **argv)
+{
+	const struct addrinfo hints = { .ai_socktype = SOCK_DGRAM };
+	static char reply[1 << 20];
+	struct addrinfo *server;
+	ssize_t size;
+	int error, fd;
+
+	if (argc != 4)
+		errx(1, "usage: srd-hello HOST PORT MESSAGE");
+	error = getaddrinfo(argv[1], argv[2], &hints, &server);
+	if (error)
+		errx(2, "%s port %s: %s", argv[1], argv[2], gai_strerror(error));
+
+	fd = socket(AF_SRD, SOCK_DGRAM, 0);
+	if (fd < 0)
+		err(2, "socket");
+	/* Connected, the socket reports a message that could not be delivered from recv(). */
+	if (connect(fd, server->ai_addr, server->ai_addrlen) < 0)
+		err(2, "connect");
+	freeaddrinfo(server);
+
+	if (send(fd, argv[3], strlen(argv[3]), 0) < 0)
+		err(2, "send");
+	size = recv(fd, reply, sizeof(reply), 0);
+	if (size < 0)
+		err(2, "recv");
+	printf("%.*s\n", (int)size, reply);
+	close(fd);
+	return 0;
+}
