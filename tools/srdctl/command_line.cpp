@@ -7,6 +7,7 @@
 #include "config_file.hpp"
 #include "errors.hpp"
 #include "help.hpp"
+#include "perf/command.hpp"
 #include "units.hpp"
 
 namespace srd {
@@ -106,6 +107,7 @@ public:
 		add_stats();
 		add_monitor();
 		add_ping();
+		add_perf();
 		add_key();
 		app_.footer(help::top);
 	}
@@ -314,6 +316,55 @@ private:
 		});
 	}
 
+	void add_perf()
+	{
+		auto *perf = add_object("perf", "Measure throughput or latency", help::perf);
+		auto *server = add_verb(perf, "server", "Answer clients, over SRD, TCP and UDP",
+					perf_server_);
+		auto *client = add_verb(perf, "client", "Measure against a server", perf_client_);
+
+		perf->require_subcommand(1);
+		server->add_option("ADDRESS", perf_server_.address, "Listen only here");
+		client->add_option("ADDRESS", perf_client_.address, "The server's")->required();
+		for (auto [verb, port] :
+		     {std::pair(server, &perf_server_.port), std::pair(client, &perf_client_.port)})
+			add_value(verb, "-p,--port", "N", "The server's port (4798)",
+				  [port = port](const auto &text) {
+					  *port = port_number("--port", text);
+				  });
+		add_perf_options(client, perf_client_);
+	}
+
+	static void add_perf_options(CLI::App *client, PerfClient &command)
+	{
+		const auto add_protocol = [&](const std::string &name, const char *help) {
+			return client->add_flag_callback(
+				"--" + name, [&command, name] { command.protocol = name; }, help);
+		};
+		auto *tcp = add_protocol("tcp", "Use TCP instead of SRD");
+
+		add_protocol("udp", "Use UDP instead of SRD")->excludes(tcp);
+		client->add_flag("-l,--latency", command.latency,
+				 "Time round trips instead of throughput");
+		add_value(client, "-s,--size", "BYTES", "Of each message", [&](const auto &text) {
+			command.size = bounded("--size", text, SRD_UNIT_BYTES, perf_minimum_size,
+					       perf_maximum_size);
+		});
+		client->add_option("-m,--mode", command.mode,
+				   "unordered, ordered, idempotent or unreliable")
+			->type_name("MODE");
+		add_value(client, "-r,--rate", "RATE", "Send no faster", [&](const auto &text) {
+			command.rate = bounded("--rate", text, SRD_UNIT_BITS_PER_SECOND, 1'000,
+					       10'000'000'000'000);
+		});
+		add_time(client, "-t,--time", "How long to measure (10s)", command.duration, 10ms,
+			 24h);
+		add_time(client, "-i,--interval", "Between lines of progress (1s)",
+			 command.interval, 10ms, 1h);
+		add_time(client, "-W,--timeout", "How long to wait for the server (5s)",
+			 command.timeout, 10ms, 60s);
+	}
+
 	void add_key()
 	{
 		auto *key = add_object("key", "The keys that encrypt the namespace's traffic",
@@ -349,6 +400,8 @@ private:
 	Stats stats_;
 	Monitor monitor_;
 	Ping ping_;
+	PerfServer perf_server_;
+	PerfClient perf_client_;
 	KeyShow key_show_;
 	KeyGenerate key_generate_;
 	KeyAdd key_add_;

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "server.hpp"
+#include "sessions.hpp"
+
+namespace srd::perf {
+
+// The server of `srdctl perf`. While it lives, its threads answer over SRD, TCP and UDP.
+class Responder {
+public:
+	explicit Responder(const Address &local);
+
+	std::vector<Session> take_closed() { return sessions_.take_closed(); }
+
+private:
+	void serve_datagrams(const Socket &socket, const Protocol &protocol);
+	void serve_stream(Connection &connection, const Protocol &protocol);
+
+	Sessions sessions_;
+	std::list<Server> servers_;
+};
+
+} // namespace srd::perf

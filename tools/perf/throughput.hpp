@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "load.hpp"
+
+namespace srd::perf {
+
+// Sends one way. The server counts and times what arrives, so neither a full send buffer nor
+// a difference between the clocks enters the figures.
+class Throughput {
+public:
+	struct Sample {
+		std::uint64_t sent;
+		std::uint64_t received;
+		Duration elapsed;
+	};
+
+	Throughput(const Plan &plan, Control &control);
+
+	void check() const { load_.check(); }
+	// Since the last one that was given.
+	std::optional<Sample> progress();
+	// Stops, waits for what is under way, and gives the whole run.
+	Sample finish();
+
+private:
+	Control &control_;
+	Totals reported_;
+	std::uint64_t reported_sent_ = 0;
+	Load load_;
+};
+
+} // namespace srd::perf

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fields.hpp"
+#include "perf/command.hpp"
+#include "perf/responder.hpp"
+#include "srdctl/interruption.hpp"
+
+namespace srd {
+namespace {
+
+using namespace perf;
+
+// A socket for both families sees IPv4 clients as ::ffff:192.0.2.1.
+std::string plain_host(const Address &address)
+{
+	constexpr std::string_view mapped = "::ffff:";
+	const auto host = address.host();
+
+	return host.starts_with(mapped) && host.find('.') != std::string::npos
+		       ? host.substr(mapped.size())
+		       : host;
+}
+
+void print_session(const Output &output, const Session &session)
+{
+	const auto host = plain_host(session.client);
+	const auto elapsed = session.last_arrival - session.opened;
+
+	print(output, "client", host + " over " + session.protocol + ':',
+	      {{"remote", host},
+	       {"protocol", session.protocol},
+	       number_field("received", "messages", session.messages),
+	       bytes_field("bytes", "bytes", session.bytes),
+	       duration_field("elapsed_ns", "time", elapsed)});
+}
+
+} // namespace
+
+void run(const PerfServer &command, const Output &output)
+{
+	const auto local = Address::parse(command.address, command.port);
+	// Before there are threads, which inherit its signal mask.
+	const Interruption interruption;
+	Responder responder(local);
+
+	print(output, "listening",
+	      "Listening on " + local.host_and_port() + " for srd, tcp and udp",
+	      {{"address", local.host()}, number_field("port", "", local.port())});
+	for (bool running = true; running;) {
+		running = interruption.sleep_until(Clock::now() + 200ms);
+		for (const auto &session : responder.take_closed())
+			print_session(output, session);
+	}
+}
+
+} // namespace srd
