@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "config_file.hpp"
+#include "doctor/doctor.hpp"
 #include "errors.hpp"
 #include "help.hpp"
 #include "perf/command.hpp"
@@ -108,6 +109,7 @@ public:
 		add_monitor();
 		add_ping();
 		add_perf();
+		add_doctor();
 		add_key();
 		app_.footer(help::top);
 	}
@@ -365,6 +367,14 @@ private:
 			 command.timeout, 10ms, 60s);
 	}
 
+	void add_doctor()
+	{
+		add_object("doctor", "Look for common faults, and print their remedies",
+			   help::doctor)
+			->callback([this] { choose(doctor_); })
+			->add_option("ADDRESS", doctor_.address, "Also check the way to this host");
+	}
+
 	void add_key()
 	{
 		auto *key = add_object("key", "The keys that encrypt the namespace's traffic",
@@ -402,6 +412,7 @@ private:
 	Ping ping_;
 	PerfServer perf_server_;
 	PerfClient perf_client_;
+	Doctor doctor_;
 	KeyShow key_show_;
 	KeyGenerate key_generate_;
 	KeyAdd key_add_;

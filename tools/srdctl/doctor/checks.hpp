@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+// The checks. One that cannot do its job may throw, and is then shown as unchecked.
+#pragma once
+
+#include "conntrack.hpp"
+#include "contact.hpp"
+#include "finding.hpp"
+#include "route.hpp"
+
+namespace srd::doctor {
+
+// module.cpp
+Finding check_module(bool loaded);
+Finding check_signature(bool loaded);
+
+// port.cpp; without the module there is no `local`.
+Finding check_port(const std::optional<Local> &local);
+
+// interfaces.cpp; without a route, they look at every interface that is in use.
+Finding check_offloads(const std::optional<Route> &route);
+Finding check_rp_filter(const std::optional<Route> &route, const std::optional<Contact> &contact);
+
+// conntrack.cpp
+Finding check_conntrack(const Tracking &tracking);
+Finding check_nat(const Tracking &tracking, const std::optional<Contact> &contact);
+
+// reach.cpp
+struct Reach {
+	Finding peer, firewall;
+};
+
+Reach check_reach(const Contact &contact, const Tracking &tracking);
+Finding check_own_firewall(const Contact &loopback);
+Finding check_key(const Contact &contact, const Local &local);
+
+// paths.cpp
+struct PathSurvey {
+	std::vector<Path> alive, dead;
+};
+
+PathSurvey survey_paths(const Contact &contact);
+Finding check_paths(const Contact &contact, const PathSurvey &survey);
+Finding check_mtu(const Contact &contact, const PathSurvey &survey);
+
+// hashing.cpp
+Finding check_hashing(const Contact &contact, const std::optional<Route> &route);
+
+} // namespace srd::doctor

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "doctor.hpp"
+
+#include "checks.hpp"
+
+namespace srd::doctor {
+namespace {
+
+// Prints each finding as it comes, since some take seconds.
+class Report {
+public:
+	explicit Report(const Output &output) : output_(output) {}
+
+	// Runs `check`, unless there is an obstacle.
+	void add(const char *name, const std::string &obstacle,
+		 const std::function<Finding()> &check)
+	{
+		Finding finding{Status::unchecked, obstacle};
+
+		try {
+			if (obstacle.empty())
+				finding = check();
+		} catch (const std::runtime_error &error) {
+			finding.message = error.what();
+		}
+		add(name, finding);
+	}
+
+	void add(const char *name, const Finding &finding)
+	{
+		constexpr std::array words{"ok", "unchecked", "warning", "broken"};
+		const std::string status = words.at(static_cast<std::size_t>(finding.status));
+		Record record{{"check", std::string(name)},
+			      {"status", status},
+			      {"message", finding.message}};
+
+		print(status, name, finding.message);
+		if (!finding.remedy.empty()) {
+			print("", "", "remedy: " + finding.remedy);
+			record.push_back({"remedy", finding.remedy});
+		}
+		record.insert(record.end(), finding.details.begin(), finding.details.end());
+		records_.push_back(std::move(record));
+		if (finding.status == Status::broken)
+			broken_.emplace_back(name);
+	}
+
+	void finish(const std::optional<Address> &peer) const
+	{
+		Record summary{{"broken", !broken_.empty()}};
+
+		if (peer)
+			summary.insert(summary.begin(), {"remote", peer->host()});
+		output_.object(summary, "checks", records_);
+		if (!broken_.empty())
+			throw std::runtime_error("broken: " + joined(broken_));
+	}
+
+private:
+	void print(std::string status, std::string name, const std::string &text) const
+	{
+		constexpr std::size_t width = 11;
+
+		status.resize(width, ' ');
+		name.resize(width, ' ');
+		output_.line(status + name + text);
+	}
+
+	const Output &output_;
+	std::vector<Record> records_;
+	std::vector<std::string> broken_;
+};
+
+// SRD takes a mapped address for the IPv4 host, and so must the other probes.
+Address parse_peer(const std::string &text)
+{
+	const Address peer = Address::parse(text);
+	const auto *ipv6 = reinterpret_cast<const sockaddr_in6 *>(peer.data());
+
+	if (peer.family() == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&ipv6->sin6_addr))
+		return Address::from_bytes(peer.bytes().last(sizeof(in_addr)));
+	return peer;
+}
+
+class Examination {
+public:
+	Examination(const std::optional<Address> &peer, Report &report)
+		: peer_(peer), report_(report)
+	{
+		if (peer_)
+			route_ = find_route(*peer_);
+	}
+
+	void run()
+	{
+		report_.add("module", check_module(local_.has_value()));
+		report_.add("signature", check_signature(local_.has_value()));
+		report_.add("port", check_port(local_));
+		report_.add("offloads", "", [&] { return check_offloads(route_); });
+		if (cannot_send().empty())
+			send_pings();
+		report_.add("rp-filter", "", [&] { return check_rp_filter(route_, contact_); });
+		report_.add("conntrack", nothing_sent(),
+			    [&] { return check_conntrack(tracking_); });
+		report_.add("nat", nothing_sent(), [&] { return check_nat(tracking_, contact_); });
+		examine_reach();
+		report_.add("key", not_heard(), [&] { return check_key(*contact_, *local_); });
+		examine_paths();
+		report_.add("hashing", routes_hidden(),
+			    [&] { return check_hashing(*contact_, route_); });
+	}
+
+private:
+	// Each of these gives what stands in a check's way, or nothing.
+	std::string cannot_send() const
+	{
+		if (!local_)
+			return "needs the module";
+		return local_->listening ? "" : "needs the UDP port";
+	}
+
+	std::string nothing_sent() const
+	{
+		const auto &tried = peer_ ? contact_ : loopback_;
+
+		if (!tried)
+			return cannot_send();
+		return tried->was_sent() ? "" : "no probe could be sent";
+	}
+
+	std::string no_contact() const { return peer_ ? cannot_send() : "needs an address"; }
+
+	std::string not_heard() const
+	{
+		if (!contact_)
+			return no_contact();
+		return contact_->runs_srd() ? "" : "needs an answer from the peer";
+	}
+
+	std::string not_answered() const
+	{
+		return contact_ && contact_->keys_differ() ? "needs a common key" : not_heard();
+	}
+
+	// A dead router reports nothing, so the live one would pass for the only route.
+	std::string routes_hidden() const
+	{
+		return survey_.dead.empty() ? not_heard() : "needs every path to answer";
+	}
+
+	// With no peer, pings to this host still show what its firewall and conntrack do.
+	void send_pings()
+	{
+		if (peer_)
+			contact_ = make_contact(*peer_, local_->port);
+		else
+			loopback_ = make_contact(Address::parse("127.0.0.1"), local_->port);
+		tracking_ = read_tracking(local_->port, peer_);
+	}
+
+	void examine_reach()
+	{
+		Reach reach{{Status::unchecked, no_contact()}, {Status::unchecked, cannot_send()}};
+
+		if (contact_)
+			reach = check_reach(*contact_, tracking_);
+		else if (loopback_)
+			reach.firewall = check_own_firewall(*loopback_);
+		report_.add("peer", reach.peer);
+		report_.add("firewall", reach.firewall);
+	}
+
+	void examine_paths()
+	{
+		report_.add("paths", not_answered(), [&] {
+			survey_ = survey_paths(*contact_);
+			return check_paths(*contact_, survey_);
+		});
+		report_.add("mtu", not_answered(), [&] { return check_mtu(*contact_, survey_); });
+	}
+
+	const std::optional<Address> &peer_;
+	Report &report_;
+	const std::optional<Local> local_ = read_local();
+	std::optional<Route> route_;
+	std::optional<Contact> contact_, loopback_;
+	Tracking tracking_;
+	PathSurvey survey_;
+};
+
+} // namespace
+} // namespace srd::doctor
+
+namespace srd {
+
+void run(const Doctor &command, const Output &output)
+{
+	std::optional<Address> peer;
+	doctor::Report report(output);
+
+	if (command.address)
+		peer = doctor::parse_peer(*command.address);
+	doctor::Examination(peer, report).run();
+	report.finish(peer);
+}
+
+} // namespace srd

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0
+// This host's route to a peer.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include <srd/address.hpp>
+
+namespace srd::doctor {
+
+struct Route {
+	std::set<std::string> interfaces; // Of every next hop.
+	bool has_gateway = false;
+};
+
+// Nothing, if there is no route.
+std::optional<Route> find_route(const Address &peer);
+
+std::uint32_t route_mtu(const Address &peer);
+
+} // namespace srd::doctor
