@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cipher/keyring.h"
 #include "peer/control.h"
+#include "peer/ping.h"
 #include "peer/recovery.h"
 #include "peer/token.h"
 #include "peer/transmit.h"
@@ -51,6 +52,9 @@ static struct srd_burst *number(struct srd_peer *peer, struct srd_headers *heade
 	u32 outer = peer->outer, used;
 	struct srd_burst *burst;
 
+	/* A ping that was overtaken may be written off already, but its ack is still wanted. */
+	if (unlikely(!list_empty(&peer->pings)))
+		oldest = min(oldest, list_first_entry(&peer->pings, struct srd_ping, node)->number);
 	headers->probe.lag = htons(min_t(u64, peer->flight.next - oldest, SRD_LAG_UNKNOWN));
 	headers->probe.token = cpu_to_be64(peer->token);
 	headers->probe.number = cpu_to_be64(peer->flight.next);
