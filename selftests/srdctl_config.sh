@@ -29,7 +29,7 @@ refusals() {
 	ctl 2 config set peer-timeout 18446744075s
 	says 'peer-timeout takes 100ms to 600s'
 	ctl 2 config set congestion none
-	says 'sender, credit or both'
+	says 'is not a choice; congestion takes sender, credit or both'
 	ctl 1 config set link-rate 10ms
 	says 'is not a rate'
 	ctl 1 config set paths 1.5
@@ -121,6 +121,10 @@ faults_name_their_line() {
 	says "$file:1: this srdctl reads only \"version 1\""
 	applies 2 'paths 3\ne\0c\0n\0'
 	says "$file:2: this has a control character"
+	applies 2 '\xff\xfee\0c'
+	says 'it begins as UTF-16 but is not'
+	applies 2 ''
+	says "$file: it is empty"
 	ctl 2 config apply "$scratch/absent"
 	says 'No such file'
 	ctl 2 config apply /dev/zero

@@ -18,6 +18,8 @@ using namespace std::chrono_literals;
 using std::chrono::nanoseconds;
 using Words = std::vector<std::string>;
 
+constexpr std::uint32_t last_path = 63;
+
 std::uint64_t bounded(const std::string &what, const std::string &text, srd_unit unit,
 		      std::uint64_t minimum, std::uint64_t maximum)
 {
@@ -117,7 +119,9 @@ public:
 	// CLI11 takes the arguments last first.
 	Invocation parse(Words reversed)
 	{
-		// As with ip(8).
+		// Last as with ip(8), or first as with git(1).
+		if (!reversed.empty() && reversed.back() == "help")
+			std::rotate(reversed.begin(), reversed.end() - 1, reversed.end());
 		if (!reversed.empty() && reversed.front() == "help")
 			reversed.front() = "--help";
 		try {
@@ -297,7 +301,10 @@ private:
 
 		ping->add_option("ADDRESS", ping_.address, "An IPv4 or IPv6 address")->required();
 		add_value(ping, "-p,--path", "INDEX", "Use only this path",
-			  [this](const auto &text) { ping_.path = number("--path", text); })
+			  [this](const auto &text) {
+				  ping_.path =
+					  bounded("--path", text, SRD_UNIT_NUMBER, 0, last_path);
+			  })
 			->excludes(all);
 		add_value(ping, "-c,--count", "N", "Probes or rounds to send, or 0 for no end (5)",
 			  [this](const auto &text) { ping_.count = number("--count", text); });

@@ -82,6 +82,9 @@ ConfigFile parse_config(std::string_view bytes, const Settings &settings)
 	const Text text(bytes);
 	ConfigFile file;
 
+	// What a failed `config show >FILE` leaves must not wipe the configuration.
+	if (bytes.empty())
+		throw LineError(0, "it is empty; for the defaults, write \"version 1\" in it");
 	for (const auto &line : text.lines()) {
 		try {
 			parse_line(line, settings, file);

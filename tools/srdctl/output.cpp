@@ -107,14 +107,14 @@ Json json_array(const std::vector<Record> &records)
 	return array;
 }
 
-Row text_row(Record record, std::string Field::*part)
+Row text_row(const Record &record, std::string Field::*part)
 {
 	Row row;
 
 	row.reserve(record.size());
-	for (auto &field : record)
+	for (const auto &field : record)
 		if (!field.heading.empty())
-			row.push_back(std::move(field.*part));
+			row.push_back(field.*part);
 	return row;
 }
 

@@ -48,7 +48,10 @@ std::uint64_t Setting::parse(const std::string &text) const
 		throw UsageError(error.what() + hint());
 	}
 	if (!number)
-		throw std::out_of_range(in_quotes(text) + " is out of range" + hint());
+		throw std::out_of_range(
+			in_quotes(text) +
+			(unit == SRD_UNIT_CHOICE ? " is not a choice" : " is out of range") +
+			hint());
 	return *number;
 }
 

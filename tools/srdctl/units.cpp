@@ -159,8 +159,8 @@ std::string format_decimal(double value, int decimals)
 
 std::string format_exact(std::uint64_t value, srd_unit unit)
 {
-	const auto suffix =
-		suffix_for(value, unit, [&](std::uint64_t scale) { return value % scale == 0; });
+	const auto suffix = suffix_for(
+		value, unit, [&](std::uint64_t scale) { return std::gcd(value, scale) == scale; });
 
 	return std::to_string(value / suffix.scale) + suffix.name;
 }
