@@ -117,7 +117,9 @@ started_count=0
 
 # Leaves the first line that matches in $output.
 read_until() { # DESCRIPTOR REGULAR-EXPRESSION
-	while read -r -t 60 -u "$1" output; do
+	local deadline=$((SECONDS + 120))
+
+	while ((SECONDS < deadline)) && read -r -t 60 -u "$1" output; do
 		[[ ! $output =~ $2 ]] || return 0
 	done
 	fail "no line matched: $2"
