@@ -24,7 +24,7 @@ install-srdctl: $(BUILD)/srdctl
 	$(call manual,srdctl,8)
 	-$(data) -t $(share)/bash-completion/completions completion/srdctl
 	-$(data) -t $(share)/srd wireshark/srd.lua
-	$(call fill,packaging/srd-setup.in,$(prefix)/libexec/srd-setup,755)
+	$(call fill,packaging/setup.in,$(prefix)/libexec/srd/setup,755)
 	$(call fill,packaging/srd.service.in,$(DESTDIR)$(UNITDIR)/srd.service,644)
 	test -e $(config)/srd.conf || $(data) -t $(config) packaging/srd.conf
 	test -e $(config)/keys || install -d -m 700 $(config)/keys
@@ -48,10 +48,10 @@ install-source:
 
 # The configuration and the keys stay.
 uninstall:
-	rm -f $(prefix)/bin/srdctl $(prefix)/libexec/srd-setup $(DESTDIR)$(UNITDIR)/srd.service \
+	rm -f $(prefix)/bin/srdctl $(DESTDIR)$(UNITDIR)/srd.service \
 		$(patsubst ../uapi/%,$(prefix)/include/%,$(wildcard ../uapi/linux/*.h)) \
 		$(addprefix $(share)/,bash-completion/completions/srdctl pkgconfig/srd.pc \
 			man/man7/srd.7 man/man8/srdctl.8)
-	rm -rf $(prefix)/include/srd $(share)/cmake/srd $(share)/srd
+	rm -rf $(prefix)/include/srd $(prefix)/libexec/srd $(share)/cmake/srd $(share)/srd
 
 .PHONY: install install-srdctl install-dev install-source uninstall
