@@ -4,6 +4,7 @@
 PREFIX		?= /usr/local
 SYSCONFDIR	?= /etc
 UNITDIR		?= $(PREFIX)/lib/systemd/system
+EXAMPLEDIR	?= $(PREFIX)/share/srd/examples
 
 prefix		:= $(DESTDIR)$(PREFIX)
 share		:= $(prefix)/share
@@ -22,7 +23,7 @@ install: install-srdctl install-dev
 install-srdctl: $(BUILD)/srdctl
 	install -D -t $(prefix)/bin $<
 	$(call manual,srdctl,8)
-	-$(data) -t $(share)/bash-completion/completions completion/srdctl
+	$(data) -t $(share)/bash-completion/completions completion/srdctl
 	-$(data) -t $(share)/srd wireshark/srd.lua
 	$(call fill,packaging/setup.in,$(prefix)/libexec/srd/setup,755)
 	$(call fill,packaging/srd.service.in,$(DESTDIR)$(UNITDIR)/srd.service,644)
@@ -37,8 +38,8 @@ install-dev:
 	$(data) -t $(share)/cmake/srd lib/srd-config.cmake
 	$(call fill,lib/srd-config-version.cmake.in,$(share)/cmake/srd/srd-config-version.cmake,644)
 	-$(data) -t $(share)/srd ../Documentation/netlink/srd.yaml
-	$(data) -t $(share)/srd/examples $(wildcard examples/*.*)
-	find $(share)/srd/examples -name '*.py' -exec chmod 755 {} +
+	$(data) -t $(DESTDIR)$(EXAMPLEDIR) $(wildcard examples/*.*)
+	find $(DESTDIR)$(EXAMPLEDIR) -name '*.py' -exec chmod 755 {} +
 
 # For the DKMS package.
 install-source:
@@ -52,6 +53,7 @@ uninstall:
 		$(patsubst ../uapi/%,$(prefix)/include/%,$(wildcard ../uapi/linux/*.h)) \
 		$(addprefix $(share)/,bash-completion/completions/srdctl pkgconfig/srd.pc \
 			man/man7/srd.7 man/man8/srdctl.8)
+	rm -f $(patsubst examples/%,$(DESTDIR)$(EXAMPLEDIR)/%,$(wildcard examples/*.*))
 	rm -rf $(prefix)/include/srd $(prefix)/libexec/srd $(share)/cmake/srd $(share)/srd
 
 .PHONY: install install-srdctl install-dev install-source uninstall
