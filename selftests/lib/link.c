@@ -77,9 +77,14 @@ static void link_raise(const struct link *link)
 	host_change(link->host, &request);
 }
 
-static void link_configure(const struct link *link)
+void link_wait_for_carrier(const struct link *link)
 {
 	wait_until(link_state(link).flags & IFF_RUNNING);
+}
+
+static void link_configure(const struct link *link)
+{
+	link_wait_for_carrier(link);
 	address_add(link->host, link->index, link->address);
 }
 

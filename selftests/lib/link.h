@@ -35,6 +35,8 @@ void link_add(struct link *first, struct host *first_host, struct link *second,
 	      struct host *second_host, int family, int subnet);
 /* Unplugs the end from its host, and plugs it into another with the same address. */
 void link_move(struct link *link, struct host *host);
+/* Until the end that stayed has noticed the carrier's return, it drops what it is to send. */
+void link_wait_for_carrier(const struct link *link);
 bool link_exists(const struct link *link);
 /* Sets a 32-bit attribute, such as IFLA_MTU. */
 void link_set(const struct link *link, int attribute, uint32_t value);

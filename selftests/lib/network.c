@@ -100,9 +100,11 @@ static void restart(struct host **host, struct link *link, int *fd)
 void network_restart_a(struct network *net)
 {
 	restart(&net->a, &net->a_link, &net->tx);
+	link_wait_for_carrier(&net->b_link);
 }
 
 void network_restart_b(struct network *net)
 {
 	restart(&net->b, &net->b_link, &net->rx);
+	link_wait_for_carrier(&net->a_link);
 }
