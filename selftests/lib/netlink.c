@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -24,7 +25,7 @@ void *request_append(struct request *request, const void *data, size_t size)
 	char *place = request_end(request);
 
 	request->header.nlmsg_len += NLMSG_ALIGN(size);
-	require(request->header.nlmsg_len <= sizeof(*request));
+	require(request->header.nlmsg_len <= offsetof(struct request, complaint));
 	return memcpy(place, data, size);
 }
 
@@ -57,6 +58,22 @@ void nest_end(struct request *request, void *nest)
 	*(uint16_t *)nest = request_end(request) - (char *)nest;
 }
 
+static void read_extended_ack(struct request *request, const struct nlmsghdr *ack)
+{
+	size_t head = ack->nlmsg_type == NLMSG_DONE ? sizeof(int) : sizeof(struct nlmsgerr);
+	const uint32_t *offset, *missing;
+	const char *text;
+
+	if (ack->nlmsg_type == NLMSG_ERROR && !(ack->nlmsg_flags & NLM_F_CAPPED))
+		head += request->header.nlmsg_len - NLMSG_HDRLEN;
+	text = reply_find(ack, head, NLMSGERR_ATTR_MSG);
+	offset = reply_find(ack, head, NLMSGERR_ATTR_OFFS);
+	missing = reply_find(ack, head, NLMSGERR_ATTR_MISS_TYPE);
+	snprintf(request->complaint, sizeof(request->complaint), "%s", text ?: "");
+	request->bad_offset = offset ? *offset : 0;
+	request->missing_type = missing ? *missing : 0;
+}
+
 int request_send(int fd, struct request *request, reply_handler handler, void *context)
 {
 	struct nlmsghdr buffer[32 * KIB / sizeof(struct nlmsghdr)], *reply;
@@ -66,8 +83,11 @@ int request_send(int fd, struct request *request, reply_handler handler, void *c
 	for (;;) {
 		size = must(recv(fd, buffer, sizeof(buffer), 0));
 		for (reply = buffer; NLMSG_OK(reply, size); reply = NLMSG_NEXT(reply, size)) {
-			if (reply->nlmsg_type == NLMSG_ERROR || reply->nlmsg_type == NLMSG_DONE)
+			request->interrupted |= reply->nlmsg_flags & NLM_F_DUMP_INTR;
+			if (reply->nlmsg_type == NLMSG_ERROR || reply->nlmsg_type == NLMSG_DONE) {
+				read_extended_ack(request, reply);
 				return *(int *)NLMSG_DATA(reply);
+			}
 			if (handler)
 				handler(reply, context);
 		}

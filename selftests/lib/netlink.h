@@ -4,12 +4,19 @@
 #define SELFTESTS_NETLINK_H
 
 #include <linux/netlink.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 struct request {
 	struct nlmsghdr header;
-	char body[1024];
+	char body[4096];
+	/* The extended ack, if the socket asks for them. */
+	char complaint[128];
+	uint32_t bad_offset;
+	uint32_t missing_type;
+	/* A dump saw NLM_F_DUMP_INTR. */
+	bool interrupted;
 };
 
 typedef void (*reply_handler)(const struct nlmsghdr *reply, void *context);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <unistd.h>
 
 #include "check.h"
 #include "control.h"
@@ -79,4 +80,44 @@ int try_disable_path(struct host *host, union address remote, int index, bool di
 	request_put_u32(&request, SRD_A_PATH_INDEX, index);
 	request_put(&request, SRD_A_PATH_DISABLED, &value, sizeof(value));
 	return send_command(host, &request, NULL, NULL);
+}
+
+int try_flush(struct host *host, const union address *remote)
+{
+	struct request request;
+
+	start_command(&request, SRD_CMD_PEER_FLUSH, 0);
+	if (remote)
+		put_ip(&request, SRD_A_PEER_REMOTE, *remote);
+	return send_command(host, &request, NULL, NULL);
+}
+
+static void note_outcome(const struct nlmsghdr *reply, void *outcome)
+{
+	*(int *)outcome = -(int)number_in(reply, SRD_A_PING_ERROR);
+}
+
+int try_ping_on(int fd, union address remote)
+{
+	struct request request;
+	int error, outcome = 1;
+
+	start_command(&request, SRD_CMD_PING, 0);
+	put_ip(&request, SRD_A_PING_REMOTE, remote);
+	request_put_u32(&request, SRD_A_PING_TIMEOUT, DEADLINE / MS);
+	error = send_command_on(fd, &request, note_outcome, &outcome);
+	if (!error && outcome > 0) {
+		must(recv(fd, &request, sizeof(request), 0));
+		note_outcome(&request.header, &outcome);
+	}
+	return error ?: outcome;
+}
+
+void ping(struct host *host, union address remote)
+{
+	int fd = command_socket(host), error = try_ping_on(fd, remote);
+
+	if (error)
+		fail("no answer: %s", strerror(-error));
+	close(fd);
 }

@@ -31,5 +31,10 @@ struct peer peer_of(struct host *host);
 int paths_to(struct host *host, union address remote, struct path paths[MOST_PATHS]);
 /* Returns 0 or minus the error. */
 int try_disable_path(struct host *host, union address remote, int index, bool disabled);
+/* Flushes the peers at that address, or all if it is NULL. Returns 0 or minus the error. */
+int try_flush(struct host *host, const union address *remote);
+/* Waits for the result, on a command_socket(). Returns 0 or minus the error. */
+int try_ping_on(int fd, union address remote);
+void ping(struct host *host, union address remote);
 
 #endif
