@@ -89,11 +89,13 @@ std::optional<Notice> read_notice(int udp)
 
 	message.msg_control = control.data();
 	message.msg_controllen = control.size();
-	if (recvmsg(udp, &message, MSG_ERRQUEUE) < 0 || message.msg_controllen == 0)
+	if (recvmsg(udp, &message, MSG_ERRQUEUE) < 0)
 		return std::nullopt;
 
 	const cmsghdr *report = CMSG_FIRSTHDR(&message);
 
+	if (report == nullptr)
+		return std::nullopt;
 	std::memcpy(&error, CMSG_DATA(report), sizeof(error));
 	if (error.ee_origin != SO_EE_ORIGIN_ICMP && error.ee_origin != SO_EE_ORIGIN_ICMP6)
 		return std::nullopt;
