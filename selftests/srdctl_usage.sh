@@ -5,10 +5,17 @@
 # shellcheck source=lib/test.sh
 source "${0%/*}/lib/test.sh"
 
-# An installed collection has no source tree around it.
-completion=${0%/*}/../tools/completion/srdctl
-[ -e "$completion" ] || completion=$(command -v srdctl)
-[[ $completion = */completion/* ]] || completion=${completion%/*/*}/share/bash-completion/completions/srdctl
+tree=${0%/*}/..
+completion=$tree/tools/completion/srdctl
+cases=(bad_usage every_object_has_examples output_errors completes_commands
+	completes_from_the_module)
+if [ -e "$completion" ]; then
+	cases+=(manual_has_every_setting)
+else
+	# An installed collection has no source tree around it.
+	completion=$(command -v srdctl)
+	completion=${completion%/*/*}/share/bash-completion/completions/srdctl
+fi
 
 bad_usage() {
 	ctl 1
@@ -16,6 +23,8 @@ bad_usage() {
 	ctl 1 peer show 10.0.0.256
 	ctl 1 path set 10.0.0.2 0 off
 	ctl 1 ping 10.0.0.2 --all-paths --path 1
+	ctl 1 ping 10.0.0.2 --path 64
+	says '--path takes 0 to 63'
 	ctl 1 ping 10.0.0.2 -c many
 	says '--count: "many" is not'
 	ctl 1 key add
@@ -28,12 +37,14 @@ every_object_has_examples() {
 	local object
 
 	completes ''
-	says ' monitor '
+	says ' monitor ping perf doctor '
 	for object in $output; do
 		exits 0 srdctl "$object" help
 		says "|Examples:|"
 		says " srdctl $object"
 	done
+	exits 0 srdctl help config apply
+	says '|Usage: srdctl config apply '
 }
 
 output_errors() {
@@ -72,6 +83,9 @@ completes_commands() {
 	: >"$scratch/srd.conf"
 	offers "config apply $scratch/s" "$scratch/srd.conf"
 	offers 'path set fd00::2 5 ' 'disable enable'
+	offers 'perf ' 'server client'
+	offers 'perf client --tcp --l' --latency
+	offers 'perf client -m ' 'unordered ordered idempotent unreliable'
 }
 
 completes_from_the_module() {
@@ -83,11 +97,25 @@ completes_from_the_module() {
 	offers 'stats tx_rese' tx_resent
 	ctl 2 ping fd00::2 -c 1 -W 1ms
 	offers 'ping fd00::' 2
+	offers 'doctor ' fd00::2
+	offers 'perf client -t 1 ' fd00::2
 }
 
-begin
+manual_has_every_setting() {
+	local rows key value range
+
+	ctl 0 config show --describe
+	rows=${output#*$'\n'}
+	output=$(tr -s ' ' <"$tree/Documentation/settings.rst")
+	while read -r key value range; do
+		range=${range##*\(}
+		range=${range%%[;\)]*}
+		says "|\`\`$key\`\` $value ${range%, or *} "
+	done <<<"$rows"
+}
+
+begin timeout
 # shellcheck source=../tools/completion/srdctl
 source "$completion" || exit
 IPV6=1 direct || exit
-run_cases bad_usage every_object_has_examples output_errors completes_commands \
-	completes_from_the_module
+run_cases "${cases[@]}"
