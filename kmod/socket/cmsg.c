@@ -52,7 +52,20 @@ static int read_priority(struct srd_sock *ssk, const struct cmsghdr *cmsg, u32 *
 	return -EPERM;
 }
 
-static int read_source(const struct cmsghdr *cmsg, struct srd_request *request)
+static int check_interface(struct srd_sock *ssk, int index)
+{
+	bool exists;
+
+	if (index <= 0)
+		return index ? -EINVAL : 0;
+	rcu_read_lock();
+	exists = dev_get_by_index_rcu(sock_net(&ssk->sk), index);
+	rcu_read_unlock();
+	return exists ? 0 : -ENODEV;
+}
+
+static int read_source(struct srd_sock *ssk, const struct cmsghdr *cmsg,
+		       struct srd_request *request)
 {
 	struct in6_pktinfo ipv6;
 	struct in_pktinfo ipv4;
@@ -68,7 +81,7 @@ static int read_source(const struct cmsghdr *cmsg, struct srd_request *request)
 		return -EINVAL;
 	}
 	request->has_source = request->interface || !srd_address_wildcard(&request->source);
-	return request->interface < 0 ? -EINVAL : 0;
+	return check_interface(ssk, request->interface);
 }
 
 int srd_cmsg_read(struct srd_sock *ssk, struct msghdr *msg, struct srd_request *request)
@@ -85,7 +98,7 @@ int srd_cmsg_read(struct srd_sock *ssk, struct msghdr *msg, struct srd_request *
 		else if (cmsg->cmsg_level == SOL_SOCKET && cmsg->cmsg_type == SO_PRIORITY)
 			err = read_priority(ssk, cmsg, &request->priority);
 		else
-			err = read_source(cmsg, request);
+			err = read_source(ssk, cmsg, request);
 		if (err)
 			return err;
 	}

@@ -10,9 +10,9 @@ struct srd_request {
 	struct srd_terms terms;
 	u64 cookie;
 	u32 priority;
-	bool has_source;
-	struct in6_addr source;		/* these two only if @has_source */
 	int interface;
+	bool has_source;
+	struct in6_addr source;		/* only if @has_source */
 };
 
 int srd_cmsg_read(struct srd_sock *ssk, struct msghdr *msg, struct srd_request *request);

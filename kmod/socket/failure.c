@@ -11,10 +11,12 @@ void srd_failure_lapse(struct srd_sock *ssk, struct srd_account *account)
 	srd_count(srd_sock_net(ssk), errors_lapsed);
 }
 
-static void age_error(struct srd_sock *ssk, struct srd_account *account)
+/* Lets the error lapse if its time has come. Returns whether there still is one. */
+bool srd_failure_pending(struct srd_sock *ssk, struct srd_account *account)
 {
 	if (account->error && time_after_eq(jiffies, account->error_expiry))
 		srd_failure_lapse(ssk, account);
+	return account->error;
 }
 
 bool srd_failure_age(struct srd_channel *channel)
@@ -23,8 +25,7 @@ bool srd_failure_age(struct srd_channel *channel)
 	bool pending;
 
 	spin_lock(&ssk->lock);
-	age_error(ssk, &channel->account);
-	pending = channel->account.error;
+	pending = srd_failure_pending(ssk, &channel->account);
 	spin_unlock(&ssk->lock);
 	return pending;
 }
@@ -62,8 +63,10 @@ int srd_failure_take(struct srd_sock *ssk, struct srd_channel *channel, bool ord
 	if (likely(!(account->error | account->order_error)))
 		return 0;
 
-	age_error(ssk, account);
-	error = account->error ?: ordered ? account->order_error : 0;
+	if (srd_failure_pending(ssk, account))
+		error = account->error;
+	else
+		error = ordered ? account->order_error : 0;
 	if (!keep) {
 		if (ordered || account->error_ordered)
 			account->order_error = 0;
@@ -100,8 +103,7 @@ void srd_failure_set_remote(struct srd_sock *ssk, const struct srd_endpoint *rem
 		srd_count(srd_sock_net(ssk), errors_lapsed);
 
 	srd_sock_for_each_channel(channel, ssk, remote) {
-		age_error(ssk, &channel->account);
-		if (channel->account.error)
+		if (srd_failure_pending(ssk, &channel->account))
 			srd_failure_set(ssk, channel, channel->account.error, false);
 		channel->account.error = 0;
 		channel->account.error_ordered = false;

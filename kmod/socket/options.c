@@ -20,7 +20,7 @@ static int cancel(struct srd_sock *ssk, sockptr_t value, unsigned int length)
 		return -EINVAL;
 	if (copy_from_sockptr(&name, value, length))
 		return -EFAULT;
-	err = srd_name_destination(ssk, &name, length, &remote);
+	err = srd_name_destination(ssk, &name, length, 0, &remote);
 	if (!err)
 		srd_sock_visit_channels(ssk, &remote, srd_channel_cancel);
 	return err;
@@ -146,7 +146,7 @@ static int fill_info(struct srd_sock *ssk, struct srd_info *info)
 		spin_unlock_bh(&ssk->lock);
 		err = remote.port ? 0 : -ENOTCONN;
 	} else {
-		err = srd_name_destination(ssk, &info->address, sizeof(info->address), &remote);
+		err = srd_name_destination(ssk, &info->address, sizeof(info->address), 0, &remote);
 	}
 	if (err)
 		return err;

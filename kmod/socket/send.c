@@ -88,11 +88,12 @@ static int read_request(struct srd_sock *ssk, struct msghdr *msg, struct srd_req
 	request->terms.wants_receipt = READ_ONCE(ssk->terms.wants_receipt);
 	request->cookie = 0;
 	request->priority = READ_ONCE(ssk->sk.sk_priority);
+	request->interface = 0;
 	request->has_source = false;
 	return unlikely(msg->msg_controllen) ? srd_cmsg_read(ssk, msg, request) : 0;
 }
 
-static int read_destination(struct srd_sock *ssk, const struct msghdr *msg,
+static int read_destination(struct srd_sock *ssk, const struct msghdr *msg, int interface,
 			    struct srd_endpoint *remote)
 {
 	const struct sockaddr *name = msg->msg_name;
@@ -105,7 +106,7 @@ static int read_destination(struct srd_sock *ssk, const struct msghdr *msg,
 		return remote->port ? 0 : -EDESTADDRREQ;
 	}
 
-	err = srd_name_destination(ssk, name, msg->msg_namelen, remote);
+	err = srd_name_destination(ssk, name, msg->msg_namelen, interface, remote);
 	if (likely(err || READ_ONCE(ssk->local.port)))
 		return err;
 	lock_sock(&ssk->sk);
@@ -166,11 +167,13 @@ static int send_one(struct srd_sock *ssk, struct msghdr *msg, size_t length, boo
 		return -EOPNOTSUPP;
 	if (unlikely(length > SRD_MESSAGE_MAX))
 		return -EMSGSIZE;
-	err = read_request(ssk, msg, &request) ?: read_destination(ssk, msg, &remote);
+	err = read_request(ssk, msg, &request) ?:
+	      read_destination(ssk, msg, request.interface, &remote);
 	if (unlikely(err))
 		return err;
 	if (unlikely(request.has_source))
-		channel = srd_sock_channel_from(ssk, &remote, &request.source, request.interface);
+		channel = srd_sock_channel_from(ssk, &remote, &request.source, request.interface,
+						keep_error);
 	else
 		channel = srd_sock_channel_to(ssk, &remote);
 	if (IS_ERR(channel))

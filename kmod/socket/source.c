@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "peer/table.h"
 #include "socket/channels.h"
+#include "socket/failure.h"
 #include "socket/source.h"
 
 /* Finds the pair of addresses for sending from @local, which may be a wildcard. */
@@ -33,7 +34,7 @@ static struct srd_channel *preferred(struct srd_sock *ssk, const struct srd_endp
 	struct srd_channel *channel, *best = NULL;
 
 	srd_sock_for_each_channel(channel, ssk, remote) {
-		if (unlikely(channel->account.error))
+		if (unlikely(channel->account.error) && srd_failure_pending(ssk, &channel->account))
 			return channel;
 		/* One send's choice of address is not the next one's. */
 		if (unlikely(channel->account.chosen) && !channel->account.preference)
@@ -108,33 +109,36 @@ struct srd_channel *srd_sock_channel_to(struct srd_sock *ssk, const struct srd_e
 	return reroute(ssk, remote, &local, ipv6_addr_any(&asked.address) ? NULL : &asked);
 }
 
-/* A reference to the channel from @local, if it is known to be right; or to one with an error. */
+/* A reference to the channel from @local if it is known to be right, NULL, or a pending error. */
 static struct srd_channel *find_chosen(struct srd_sock *ssk, const struct srd_endpoint *remote,
-				       const struct in6_addr *local, u32 generation)
+				       const struct in6_addr *local, u32 generation,
+				       bool keep_error)
 {
 	struct srd_channel *channel, *found = NULL;
+	int err = 0;
 
 	spin_lock_bh(&ssk->lock);
 	srd_sock_for_each_channel(channel, ssk, remote) {
 		const struct srd_account *account = &channel->account;
 
-		if (account->error ||
-		    (!found && account->chosen && account->chosen_generation == generation &&
-		     ipv6_addr_equal(local, &channel->peer->hosts.local)))
+		if (unlikely(account->error) && !err)
+			err = srd_failure_take(ssk, channel, false, keep_error);
+		if (account->chosen && account->chosen_generation == generation &&
+		    ipv6_addr_equal(local, &channel->peer->hosts.local))
 			found = channel;
 	}
-	if (found)
+	if (found && !err)
 		srd_channel_hold(found);
 	spin_unlock_bh(&ssk->lock);
-	return found;
+	return err ? ERR_PTR(err) : found;
 }
 
 /* As srd_sock_channel_to(), but from @source or, if that is a wildcard, from an address of @oif. */
 struct srd_channel *srd_sock_channel_from(struct srd_sock *ssk, const struct srd_endpoint *remote,
-					  const struct in6_addr *source, int oif)
+					  const struct in6_addr *source, int oif, bool keep_error)
 {
 	u32 generation = srd_route_generation(sock_net(&ssk->sk));
-	struct srd_channel *channel = find_chosen(ssk, remote, source, generation);
+	struct srd_channel *channel = find_chosen(ssk, remote, source, generation, keep_error);
 	struct srd_endpoint local = { .address = *source };
 	struct srd_hosts hosts;
 	int err;
