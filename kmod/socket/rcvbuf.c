@@ -148,6 +148,18 @@ bool srd_rcvbuf_seems_to_fit(const struct srd_sock *ssk, u32 length)
 	       fits(ssk, data_race(rcvbuf->used + rcvbuf->promised), cost_of(length));
 }
 
+/* It could not have waited in line, so it must not use the place of its channel's others. */
+static bool admit_if_room(struct srd_sock *ssk, u32 cost)
+{
+	struct srd_rcvbuf *rcvbuf = &ssk->rcvbuf;
+
+	expire_promises(ssk);
+	if (rcvbuf->waiting_count || !fits(ssk, rcvbuf->used + rcvbuf->promised, cost))
+		return false;
+	rcvbuf->used += cost;
+	return true;
+}
+
 /* Early messages take only room that is free, and others are admitted as if they took none. */
 static bool admit_early(struct srd_sock *ssk, u32 cost)
 {
@@ -175,12 +187,15 @@ enum srd_rejection srd_rcvbuf_admit(struct srd_channel *channel, const struct sr
 		verdict = SRD_REJECT_NO_SOCKET;
 	} else if (unlikely(how == SRD_ADMIT_EARLY)) {
 		verdict = admit_early(ssk, cost) ? SRD_ACCEPTED : SRD_REJECT_FULL;
-	} else if (likely(may_enter(ssk, account, cost)) || how == SRD_ADMIT_ANYWAY) {
+	} else if (unlikely(how == SRD_ADMIT_IF_ROOM)) {
+		verdict = admit_if_room(ssk, cost) ? SRD_ACCEPTED : SRD_REJECT_FULL;
+	} else if (unlikely(how == SRD_ADMIT_ANYWAY)) {
+		ssk->rcvbuf.used += cost;
+	} else if (likely(may_enter(ssk, account, cost))) {
 		srd_rcvbuf_stop_waiting(ssk, account);
 		ssk->rcvbuf.used += cost;
 	} else {
-		if (how == SRD_ADMIT_OR_QUEUE)
-			wait_in_line(ssk, account, cost);
+		wait_in_line(ssk, account, cost);
 		verdict = SRD_REJECT_FULL;
 	}
 	spin_unlock(&ssk->lock);
