@@ -121,12 +121,15 @@ static bool hand_over(struct srd_receiver *receiver, struct srd_inbound *inbound
 		return srd_rcvbuf_deliver(inbound) ||
 		       (srd_admission_move(inbound, packet) && srd_rcvbuf_deliver(inbound));
 
-	if (inbound->number != receiver->next)
+	if (inbound->number != receiver->next) {
 		srd_order_hold(receiver, inbound);
-	else if (srd_rcvbuf_deliver(inbound))
-		srd_order_advance(receiver, length);
-	else
+		return true;
+	}
+	inbound->gap |= receiver->gap;
+	if (!srd_rcvbuf_deliver(inbound))
 		return false;
+	receiver->gap = false;
+	srd_order_advance(receiver, length);
 	return true;
 }
 

@@ -78,6 +78,7 @@ struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd
 	receiver->mode = data->mode;
 	/* After a restart, a flow goes on from where it was. */
 	receiver->next = ntohl(data->message) - ntohs(data->message_lag);
+	receiver->gap = receiver->next;
 	receiver->end = U32_MAX;
 	INIT_LIST_HEAD(&receiver->partials);
 	list_add_tail(&receiver->node, &peer->flows.detached);
@@ -123,16 +124,22 @@ bool srd_receiver_can_move(const struct srd_receiver *receiver)
 	       (receiver->channel->shared && !srd_receiver_is_ordered(receiver));
 }
 
-/* Fragments that were acked cannot be dropped quietly, so the flow may end with them. */
+static void set_aside(struct srd_peer *peer, struct srd_receiver *receiver)
+{
+	receiver->channel = NULL;
+	receiver->heard_at = peer->now;
+	list_move_tail(&receiver->node, &peer->flows.detached);
+}
+
+/* Its socket takes no more. Acked fragments cannot be dropped quietly, so the flow may end. */
 void srd_receiver_detach(struct srd_peer *peer, struct srd_receiver *receiver)
 {
 	if (!srd_receiver_can_move(receiver)) {
 		srd_receiver_forget(peer, receiver);
 		return;
 	}
-	receiver->channel = NULL;
-	receiver->heard_at = peer->now;
-	list_move_tail(&receiver->node, &peer->flows.detached);
+	receiver->gap = receiver->next;
+	set_aside(peer, receiver);
 }
 
 void srd_receivers_detach(struct srd_channel *channel)
@@ -184,7 +191,7 @@ u64 srd_receivers_check(struct srd_channel *channel)
 		else if (holds_messages(receiver))
 			srd_receiver_forget(peer, receiver);
 		else
-			srd_receiver_detach(peer, receiver);
+			set_aside(peer, receiver);
 	}
 	return due;
 }

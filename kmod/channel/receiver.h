@@ -29,6 +29,7 @@ struct srd_receiver {
 	/* Ordered flows only */
 	u32 next;			/* the message whose turn it is */
 	u32 end;			/* this one and all after it were given up */
+	bool gap;			/* its socket has not had the messages before @next */
 	struct rb_root held;		/* whole messages that wait for theirs, by number */
 };
 
