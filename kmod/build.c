@@ -66,6 +66,7 @@
 #include "socket/failure.c"
 #include "socket/family.c"
 #include "socket/filter.c"
+#include "socket/gaps.c"
 #include "socket/name.c"
 #include "socket/options.c"
 #include "socket/port.c"

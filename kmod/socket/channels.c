@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "socket/channels.h"
+#include "socket/gaps.h"
 #include "socket/rcvbuf.h"
 
 struct place {
@@ -84,7 +85,7 @@ bool srd_sock_add_channel(struct srd_channel *channel)
 	open = !ssk->closed;
 	if (open) {
 		channel->shared = ssk->group;
-		channel->gap = ssk->forgot_gap;
+		srd_gaps_restore(ssk, channel);
 		sock_hold(channel->sk);
 		srd_peer_hold(channel->peer);
 		rb_add(&channel->account.node, &ssk->channels, less);
@@ -107,7 +108,8 @@ bool srd_sock_remove_channel(struct srd_channel *channel)
 	if (unused) {
 		rb_erase(&account->node, &ssk->channels);
 		ssk->channel_count--;
-		ssk->forgot_gap |= channel->gap;
+		if (channel->gap && !ssk->closed)
+			srd_gaps_keep(ssk, channel);
 		list_del_init(&account->refused_node);
 		srd_rcvbuf_stop_waiting(ssk, account);
 	}

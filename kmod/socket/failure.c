@@ -82,7 +82,9 @@ void srd_failure_set(struct srd_sock *ssk, struct srd_channel *channel, int erro
 	struct srd_account *account = &channel->account;
 
 	if (srd_sock_connected_to(ssk, &channel->remote)) {
-		cmpxchg(&ssk->sk.sk_err, 0, error);
+		if (!cmpxchg(&ssk->sk.sk_err, 0, error))
+			ssk->error_ordered = false;
+		ssk->error_ordered |= ordered;
 	} else {
 		account->error = account->error ?: error;
 		account->error_ordered |= ordered;
@@ -98,14 +100,16 @@ void srd_failure_set_remote(struct srd_sock *ssk, const struct srd_endpoint *rem
 
 	ssk->remote = *remote;
 	if (error && channel)
-		srd_failure_set(ssk, channel, error, false);
+		srd_failure_set(ssk, channel, error, ssk->error_ordered);
 	else if (error)
 		srd_count(srd_sock_net(ssk), errors_lapsed);
 
 	srd_sock_for_each_channel(channel, ssk, remote) {
-		if (srd_failure_pending(ssk, &channel->account))
-			srd_failure_set(ssk, channel, channel->account.error, false);
-		channel->account.error = 0;
-		channel->account.error_ordered = false;
+		struct srd_account *account = &channel->account;
+
+		if (srd_failure_pending(ssk, account))
+			srd_failure_set(ssk, channel, account->error, account->error_ordered);
+		account->error = 0;
+		account->error_ordered = false;
 	}
 }

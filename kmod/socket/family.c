@@ -6,6 +6,7 @@
 #include "socket/calls.h"
 #include "socket/channels.h"
 #include "socket/family.h"
+#include "socket/gaps.h"
 #include "socket/name.h"
 #include "socket/port.h"
 #include "socket/rcvbuf.h"
@@ -73,6 +74,7 @@ static int srd_release(struct socket *sock)
 	srd_port_unbind(ssk);
 	spin_lock_bh(&ssk->lock);
 	ssk->closed = true;
+	srd_gaps_purge(ssk);
 	spin_unlock_bh(&ssk->lock);
 
 	srd_rcvbuf_purge(ssk);
@@ -179,6 +181,7 @@ static int srd_create(struct net *net, struct socket *sock, int protocol, int ke
 
 	ssk = srd_sk(sk);
 	spin_lock_init(&ssk->lock);
+	INIT_LIST_HEAD(&ssk->gaps.list);
 	srd_sndbuf_init(ssk);
 	srd_rcvbuf_init(ssk);
 	return 0;

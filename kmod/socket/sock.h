@@ -32,6 +32,13 @@ struct srd_rcvbuf {
 	u32 waiting_count;
 };
 
+/* Destinations with no channel, whose next ordered message follows a failure. */
+struct srd_gaps {
+	struct list_head list;
+	u32 count;
+	bool overflowed;		/* one is not in the list, so any may be missing */
+};
+
 /* How a message is to be sent. */
 struct srd_terms {
 	u64 lifetime;			/* ns; 0 for no deadline */
@@ -65,7 +72,8 @@ struct srd_sock {
 	struct srd_terms terms;
 
 	bool closed;
-	bool forgot_gap;		/* a channel has gone with an ordered failure unmarked */
+	bool error_ordered;		/* sk_err, if set, tells of an ordered message */
+	struct srd_gaps gaps;
 	struct rb_root channels;	/* by destination, and then by peer */
 	u32 channel_count;
 	u64 preference;

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "socket/gaps.h"
+
+#define GAPS_MAX	1024
+
+struct srd_gap {
+	struct list_head node;
+	struct srd_endpoint remote;
+	int error;		/* that the next ordered send must return, or 0 */
+};
+
+static void free_gap(struct srd_sock *ssk, struct srd_gap *gap)
+{
+	list_del(&gap->node);
+	ssk->gaps.count--;
+	kfree(gap);
+}
+
+/* @channel is going, and no ordered message has followed the one that failed. */
+void srd_gaps_keep(struct srd_sock *ssk, const struct srd_channel *channel)
+{
+	struct srd_gap *gap = NULL;
+
+	if (ssk->gaps.count < GAPS_MAX)
+		gap = kmalloc(sizeof(*gap), GFP_ATOMIC | __GFP_NOWARN);
+	if (!gap) {
+		ssk->gaps.overflowed = true;
+		return;
+	}
+	gap->remote = channel->remote;
+	gap->error = channel->account.order_error;
+	list_add(&gap->node, &ssk->gaps.list);
+	ssk->gaps.count++;
+}
+
+/* Hands the new @channel what earlier ones to its destination have left. */
+void srd_gaps_restore(struct srd_sock *ssk, struct srd_channel *channel)
+{
+	struct srd_gap *gap, *next;
+
+	/* A gap that is not there does less harm than one that is not told. */
+	channel->gap = ssk->gaps.overflowed;
+	list_for_each_entry_safe(gap, next, &ssk->gaps.list, node) {
+		if (srd_endpoint_compare(&gap->remote, &channel->remote))
+			continue;
+		channel->gap = true;
+		channel->account.order_error = gap->error ?: channel->account.order_error;
+		free_gap(ssk, gap);
+	}
+}
+
+void srd_gaps_purge(struct srd_sock *ssk)
+{
+	struct srd_gap *gap, *next;
+
+	list_for_each_entry_safe(gap, next, &ssk->gaps.list, node)
+		free_gap(ssk, gap);
+}

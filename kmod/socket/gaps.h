@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Ordered failures that outlast their channel, which idleness ends. Under the socket's lock. */
+#ifndef SRD_SOCKET_GAPS_H
+#define SRD_SOCKET_GAPS_H
+
+#include "socket/sock.h"
+
+void srd_gaps_keep(struct srd_sock *ssk, const struct srd_channel *channel);
+void srd_gaps_restore(struct srd_sock *ssk, struct srd_channel *channel);
+void srd_gaps_purge(struct srd_sock *ssk);
+
+#endif /* SRD_SOCKET_GAPS_H */
