@@ -8,9 +8,12 @@
 #include "socket/rcvbuf.h"
 
 #ifdef CONFIG_NET_RX_BUSY_POLL
-static bool has_polled_enough(void *sk, unsigned long start)
+static bool has_polled_enough(void *context, unsigned long start)
 {
-	return !list_empty(&srd_sk(sk)->rcvbuf.queue) || sk_busy_loop_timeout(sk, start);
+	struct sock *sk = context;
+
+	return !list_empty(&srd_sk(sk)->rcvbuf.queue) || READ_ONCE(sk->sk_err) ||
+	       signal_pending(current) || sk_busy_loop_timeout(sk, start);
 }
 
 /* sk_busy_loop() would watch a queue that we do not use. */
