@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* However often its packets arrive, and whoever has restarted, a message is delivered once. */
 #include "lib/test.h"
+#include "lib/wire.h"
 
 #define COUNT	10
 
-struct frame {
-	int size;
-	char bytes[2 * KIB];
-};
-
-static struct frame frames[4096];
-static int frame_count;
+static struct recording *copies;
 
 /* Delivers some messages, and keeps all that host a sent for them, from first contact on. */
 static void record(void)
@@ -20,29 +15,13 @@ static void record(void)
 	link_offloads_off(&net.a_link);
 	for (int i = 0; i < COUNT; i++)
 		deliver(net.tx, &net.to, net.rx, i % 2 ? 100 : 5 * KIB);
-	for (struct frame *frame = frames; frame_count < ARRAY_SIZE(frames); frame++) {
-		frame->size = recv(tap, frame->bytes, sizeof(frame->bytes), MSG_DONTWAIT);
-		if (frame->size < 0)
-			break;
-		frame_count++;
-	}
-	require(frame_count >= COUNT);
-	close(tap);
+	copies = tap_record(tap);
 }
 
-/* Plays a network that kept copies. Tells whether a message came of them. */
 static bool replay_delivers(void)
 {
-	int tap = link_tap(&net.a_link);
-
-	for (int i = 0; i < 2 * frame_count; i++) {
-		struct frame *frame = &frames[i % frame_count];
-
-		must(send(tap, frame->bytes, frame->size, 0));
-	}
-	/* An answer shows that the copies were good enough to reach SRD. */
-	require(becomes(tap, POLLIN, DEADLINE));
-	close(tap);
+	recording_play(copies, &net.a_link);
+	recording_play(copies, &net.a_link);
 	return becomes(net.rx, POLLIN, QUIET);
 }
 

@@ -67,20 +67,11 @@ TEST_F(each_ip, sender_restarts)
 
 TEST_F(direct, dead_senders_half_message_is_discarded)
 {
-	static char half[20 * KIB];
-
-	link_set(&net.a_link, IFLA_GSO_MAX_SEGS, 1);
-	/* So small that the room has to be given back. */
-	set_receive_buffer(net.rx, sizeof(half));
-	deliver(net.tx, &net.to, net.rx, 100);
-	link_block_marked(&net.b_link);
-	memset(half + sizeof(half) - 4, MARKED_BYTE, 4);
-	must(sendto(net.tx, half, sizeof(half), 0, &net.to.any, sizeof(net.to)));
-	wait_until(counter(net.b, "rx_packets") >= 10);
+	network_half_send(&net, NO_ANCILLARY);
 	network_restart_a(&net);
 	link_unblock(&net.b_link);
 
-	deliver(net.tx, &net.to, net.rx, sizeof(half));
+	deliver(net.tx, &net.to, net.rx, HALF_SENT_SIZE);
 	EXPECT_FALSE(becomes(net.rx, POLLIN, QUIET));
 }
 

@@ -124,19 +124,11 @@ TEST_F(each_ip, cancel_with_nothing_queued_does_nothing)
 
 TEST_F(direct, cancel_frees_the_receivers_half_message)
 {
-	static char half[20 * KIB];
-
-	link_set(&net.a_link, IFLA_GSO_MAX_SEGS, 1);
 	set_option(net.tx, SOL_SRD, SRD_RECVERR, 1);
-	set_receive_buffer(net.rx, sizeof(half));
-	deliver(net.tx, &net.to, net.rx, 100);
-	link_block_marked(&net.b_link);
-	memset(half + sizeof(half) - 4, MARKED_BYTE, 4);
-	must(sendto(net.tx, half, sizeof(half), 0, &net.to.any, sizeof(net.to)));
-	wait_until(counter(net.b, "rx_packets") >= 10);
+	network_half_send(&net, NO_ANCILLARY);
 	ASSERT_EQ(try_cancel(net.tx, net.to), 0);
 	read_reports(net.tx, net.to, ECANCELED, 0, 1);
-	deliver(srd_open(net.a), &net.to, net.rx, sizeof(half));
+	deliver(srd_open(net.a), &net.to, net.rx, HALF_SENT_SIZE);
 }
 
 TEST_HARNESS_MAIN

@@ -3,6 +3,7 @@
 
 #include "check.h"
 #include "control.h"
+#include "message.h"
 #include "network.h"
 #include "socket.h"
 
@@ -81,6 +82,23 @@ void network_stall(struct network *net)
 void network_resume(struct network *net)
 {
 	link_unblock(&net->b_link);
+}
+
+void network_hold_marked(struct network *net)
+{
+	link_set(&net->a_link, IFLA_GSO_MAX_SEGS, 1);
+	configure(net->a, "peer-timeout", 2 * DEADLINE);
+	configure(net->b, "peer-timeout", 2 * DEADLINE);
+	deliver(net->tx, &net->to, net->rx, 100);
+	link_block_marked(&net->b_link);
+}
+
+void network_half_send(struct network *net, struct ancillary extra)
+{
+	set_receive_buffer(net->rx, HALF_SENT_SIZE);
+	network_hold_marked(net);
+	send_marked_end(net->tx, &net->to, 0, HALF_SENT_SIZE, extra);
+	wait_until(counter(net->b, "rx_packets") >= 10);
 }
 
 /* The socket comes first, so that no packet finds the new host's port shut. */

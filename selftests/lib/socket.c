@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <netinet/udp.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
 
+#include "ancillary.h"
 #include "check.h"
 #include "control.h"
 #include "socket.h"
 
 #include <linux/errqueue.h>
+#include <linux/filter.h>
 #include <linux/sockios.h>
 
 int srd_open(struct host *host)
@@ -89,6 +92,35 @@ void set_receive_buffer(int fd, int size)
 	set_option(fd, SOL_SOCKET, SO_RCVBUFFORCE, size / 2);
 }
 
+void set_deadline(int fd, uint64_t time)
+{
+	must(setsockopt(fd, SOL_SRD, SRD_DEADLINE, &time, sizeof(time)));
+}
+
+void drop_number(int fd, int number)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, sizeof(struct udphdr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ntohl(number), 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, 0),
+		BPF_STMT(BPF_RET | BPF_K, ~0U),
+	};
+	struct sock_fprog program = { sizeof(code) / sizeof(*code), code };
+
+	must(setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof(program)));
+}
+
+struct srd_info info_about(int fd, union address to)
+{
+	struct srd_info info = {};
+	socklen_t size = sizeof(info);
+
+	memcpy(&info.address, &to, sizeof(to));
+	must(getsockopt(fd, SOL_SRD, SRD_INFO, &info, &size));
+	require(size == sizeof(info));
+	return info;
+}
+
 int unacknowledged(int fd)
 {
 	int size;
@@ -125,34 +157,54 @@ bool becomes(int fd, int event, int64_t time)
 	return entry.revents & event;
 }
 
-struct report next_report(int fd)
+/* @extra says how much room to offer. Returns the size of the name. */
+static socklen_t read_error_queue(int fd, union address *name, struct sock_extended_err *error,
+				  struct ancillary *extra)
 {
-	struct cmsghdr control[16], *item;
-	struct sock_extended_err error = {};
-	struct report report = {};
 	struct msghdr header = {
-		.msg_name = &report.to,
-		.msg_namelen = sizeof(report.to),
-		.msg_control = control,
-		.msg_controllen = sizeof(control),
+		.msg_name = name,
+		.msg_namelen = sizeof(*name),
+		.msg_control = extra->items,
+		.msg_controllen = extra->size,
 	};
 
+	require(extra->size <= sizeof(extra->items));
 	require(becomes(fd, POLLERR, DEADLINE));
 	require(must(recvmsg(fd, &header, MSG_ERRQUEUE)) == 0);
 	require(header.msg_flags == MSG_ERRQUEUE);
-	require(header.msg_namelen == address_size(report.to));
-	for (item = CMSG_FIRSTHDR(&header); item; item = CMSG_NXTHDR(&header, item)) {
-		require(item->cmsg_level == SOL_SRD);
-		if (item->cmsg_type == SRD_RECVERR) {
-			require(item->cmsg_len >= CMSG_LEN(sizeof(error)));
-			memcpy(&error, CMSG_DATA(item), sizeof(error));
-		} else {
-			require(item->cmsg_type == SRD_COOKIE);
-			require(item->cmsg_len == CMSG_LEN(sizeof(report.cookie)));
-			memcpy(&report.cookie, CMSG_DATA(item), sizeof(report.cookie));
-		}
-	}
+	extra->size = header.msg_controllen;
+	require(ancillary_get(extra, SOL_SRD, SRD_RECVERR, error, sizeof(*error)));
+	return header.msg_namelen;
+}
+
+struct report next_report(int fd)
+{
+	struct ancillary extra = { sizeof(extra.items) };
+	struct sock_extended_err error;
+	struct report report = {};
+	socklen_t name_size = read_error_queue(fd, &report.to, &error, &extra);
+
 	report.error = error.ee_errno;
 	require(report.error);
+	require(name_size == address_size(report.to));
+	require(ancillary_get(&extra, SOL_SRD, SRD_COOKIE, &report.cookie, sizeof(report.cookie)));
 	return report;
+}
+
+struct receipts next_receipts(int fd, int room)
+{
+	struct sock_extended_err error;
+	size_t cookies = room * sizeof(uint64_t);
+	struct ancillary extra = { CMSG_SPACE(sizeof(error)) + CMSG_SPACE(cookies) };
+	struct receipts batch;
+	union address name;
+	socklen_t name_size = read_error_queue(fd, &name, &error, &extra);
+
+	if (error.ee_errno)
+		fail("a report of %s came instead of receipts", strerrorname_np(error.ee_errno));
+	batch.count = error.ee_data;
+	require(!name_size && batch.count > 0 && batch.count <= MOST_RECEIPTS);
+	require(ancillary_get(&extra, SOL_SRD, SRD_RECEIPT, batch.cookies,
+			      batch.count * sizeof(uint64_t)));
+	return batch;
 }

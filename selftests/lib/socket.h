@@ -16,6 +16,14 @@ struct report {
 	union address to;
 };
 
+#define MOST_RECEIPTS	64
+
+/* What one read of the error queue gives when nothing has failed. */
+struct receipts {
+	int count;
+	uint64_t cookies[MOST_RECEIPTS];
+};
+
 int srd_open(struct host *host);
 int srd_bound(struct host *host, union address address);
 int try_bind(int fd, union address address);
@@ -31,6 +39,10 @@ void set_timeout(int fd, int name, int64_t time);
 /* The size is what getsockopt() will show, whatever the machine's limits are. */
 void set_send_buffer(int fd, int size);
 void set_receive_buffer(int fd, int size);
+void set_deadline(int fd, uint64_t time);
+/* Attaches a filter that drops the message with this number. */
+void drop_number(int fd, int number);
+struct srd_info info_about(int fd, union address to);
 
 /* SIOCOUTQ and FIONREAD. */
 int unacknowledged(int fd);
@@ -42,5 +54,7 @@ int events(int fd);
 bool becomes(int fd, int event, int64_t time);
 /* Waits for a report, and checks its form. */
 struct report next_report(int fd);
+/* The same for receipts, with a control buffer that has room for so many cookies. */
+struct receipts next_receipts(int fd, int room);
 
 #endif

@@ -1,10 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <net/ethernet.h>
 #include <netinet/udp.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "check.h"
 #include "control.h"
+#include "socket.h"
 #include "wire.h"
+
+#define MOST_FRAMES	4096
+
+struct recording {
+	int count;
+	struct frame {
+		int size;
+		char bytes[2 * KIB];
+	} frames[MOST_FRAMES];
+};
 
 static int read_16(const uint8_t *bytes)
 {
@@ -72,4 +85,32 @@ struct tally tap_tally(int tap)
 			tally.largest_data = packet.size;
 	}
 	return tally;
+}
+
+struct recording *tap_record(int tap)
+{
+	struct recording *recording = calloc(1, sizeof(*recording));
+
+	require(recording);
+	for (; recording->count < MOST_FRAMES; recording->count++) {
+		struct frame *frame = &recording->frames[recording->count];
+
+		frame->size = recv(tap, frame->bytes, sizeof(frame->bytes), MSG_DONTWAIT);
+		if (frame->size < 0)
+			break;
+	}
+	require(recording->count);
+	close(tap);
+	return recording;
+}
+
+void recording_play(const struct recording *recording, const struct link *link)
+{
+	int tap = link_tap(link);
+
+	for (int i = 0; i < recording->count; i++)
+		must(send(tap, recording->frames[i].bytes, recording->frames[i].size, 0));
+	/* An answer shows that the copies were good enough to reach SRD. */
+	require(becomes(tap, POLLIN, DEADLINE));
+	close(tap);
 }

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "link.h"
+
 enum packet_type { CONTROL, PROBE, DATA, PACKET_TYPES };
 
 #define CREDIT_EXTENSION	7
@@ -29,5 +31,10 @@ struct tally {
 bool tap_next(int tap, struct packet *packet);
 /* Empties the tap. */
 struct tally tap_tally(int tap);
+
+/* Empties and closes the tap. The sender's link must have had its offloads off. */
+struct recording *tap_record(int tap);
+/* Sends the frames out of @link again, as a network with copies would, and awaits an answer. */
+void recording_play(const struct recording *recording, const struct link *link);
 
 #endif

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* With SO_BUSY_POLL, a read fetches packets from the device itself. */
+#include <fcntl.h>
+#include <sys/mount.h>
+
+#include "lib/test.h"
+
+#include <linux/ethtool.h>
+
+/* Longer than the tick for which GRO may hold a packet. */
+#define POLL_MICROSECONDS	50000
+
+FIXTURE(napi) {};
+
+/* veth has a NAPI when GRO is on, and uses it for what comes from a device without TSO. */
+FIXTURE_SETUP(napi)
+{
+	network_direct(&net, AF_INET);
+	link_offload(&net.a_link, ETHTOOL_STSO, false);
+	link_offload(&net.b_link, ETHTOOL_SGRO, true);
+}
+
+FIXTURE_TEARDOWN(napi) {}
+
+/* sysfs shows the links of the namespace that mounted it. This mount is attached nowhere. */
+static void link_tune(const struct link *link, const char *name, int64_t value)
+{
+	int context, root, file;
+	char path[128];
+
+	host_enter(link->host);
+	context = must(fsopen("sysfs", 0));
+	must(fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0));
+	root = must(fsmount(context, 0, 0));
+	host_enter(host_initial());
+
+	snprintf(path, sizeof(path), "class/net/%s/%s", link->name, name);
+	file = must(openat(root, path, O_WRONLY));
+	must(dprintf(file, "%ld", value));
+	close(file);
+	close(root);
+	close(context);
+}
+
+/* Leaves message 1 in b's device, which will raise no interrupt for it. */
+static void strand_a_message(void)
+{
+	struct message message;
+
+	configure(net.a, "peer-timeout", 2 * DEADLINE);
+	deliver(net.tx, &net.to, net.rx, 100);
+	link_tune(&net.b_link, "napi_defer_hard_irqs", INT32_MAX);
+	link_tune(&net.b_link, "gro_flush_timeout", 10 * DEADLINE);
+	/* Deferring starts with the next packet. */
+	set_option(net.rx, SOL_SOCKET, SO_BUSY_POLL, POLL_MICROSECONDS);
+	send_one(net.tx, &net.to, 0, 100);
+	wait_until(try_receive(net.rx, &message, MSG_DONTWAIT) > 0);
+
+	set_option(net.rx, SOL_SOCKET, SO_BUSY_POLL, 0);
+	send_one(net.tx, &net.to, 1, 100);
+	require(!becomes(net.rx, POLLIN, QUIET));
+	require(try_receive(net.rx, &message, MSG_DONTWAIT) == -EAGAIN);
+	set_option(net.rx, SOL_SOCKET, SO_BUSY_POLL, POLL_MICROSECONDS);
+}
+
+TEST_F(napi, socket_learns_the_queue)
+{
+	EXPECT_EQ(get_option(net.rx, SOL_SOCKET, SO_INCOMING_NAPI_ID), 0);
+	deliver(net.tx, &net.to, net.rx, 100);
+	EXPECT_NE(get_option(net.rx, SOL_SOCKET, SO_INCOMING_NAPI_ID), 0);
+}
+
+TEST_F(napi, blocking_read_polls)
+{
+	struct message message;
+
+	strand_a_message();
+	set_timeout(net.rx, SO_RCVTIMEO, DEADLINE);
+	ASSERT_EQ(try_receive(net.rx, &message, 0), 100);
+	EXPECT_EQ(message.number, 1);
+}
+
+TEST_F(napi, nonblocking_read_polls)
+{
+	struct message message;
+
+	strand_a_message();
+	wait_until(try_receive(net.rx, &message, MSG_DONTWAIT) > 0);
+	EXPECT_EQ(message.number, 1);
+}
+
+TEST_F(napi, polling_ends_with_a_message)
+{
+	struct message message;
+
+	deliver(net.tx, &net.to, net.rx, 100);
+	link_impair(&net.a_link, (struct faults){ .delay = QUIET });
+	/* Half an hour, which is beyond the case's time limit. */
+	set_option(net.rx, SOL_SOCKET, SO_BUSY_POLL, INT32_MAX);
+	send_one(net.tx, &net.to, 0, 100);
+	EXPECT_EQ(try_receive(net.rx, &message, 0), 100);
+}
+
+TEST_F(napi, polling_ends_with_a_failure)
+{
+	struct message message;
+
+	ASSERT_EQ(try_connect(net.rx, deliver(net.tx, &net.to, net.rx, 100).from), 0);
+	close(net.tx);
+	link_impair(&net.a_link, (struct faults){ .delay = QUIET });
+	set_option(net.rx, SOL_SOCKET, SO_BUSY_POLL, INT32_MAX);
+	send_one(net.rx, NULL, 0, 100);
+	EXPECT_EQ(try_receive(net.rx, &message, 0), -ECONNREFUSED);
+}
+
+TEST_HARNESS_MAIN
