@@ -142,6 +142,20 @@ TEST_F(queued, nothing_starves)
 	EXPECT_GE(among_first(high, 0, high), high * 3 / 4);
 }
 
+TEST_F(queued, many_urgent_sockets_leave_an_eighth)
+{
+	int high = 400, low = 100;
+
+	/* Small turns, so that the shares can be counted. */
+	configure(net.a, "rate-limit", 8 * MBIT);
+	for (int i = 0; i < high; i += high / 10)
+		send_at(srd_open(net.a), 5, i, high / 10);
+	send_at(net.tx, 0, high, low);
+	let_go(high + low);
+	EXPECT_GE(among_first(high, high, low), high / 9);
+	EXPECT_LE(among_first(high, high, low), high / 7);
+}
+
 TEST_F(queued, ordered_message_lends_its_priority)
 {
 	send_at(net.tx, 3, 0, BULK);

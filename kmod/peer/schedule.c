@@ -11,7 +11,7 @@
 #define BURST_BYTES	(GSO_LEGACY_MAX_SIZE - 256)
 /* Acks cannot reach back further than twice this. */
 #define SPAN_LIMIT	(SRD_LAG_UNKNOWN / 2)
-/* Urgent sources send this much out of turn for each byte that goes round everyone. */
+/* The highest level sends this much out of turn for each byte that goes round the others. */
 #define URGENT_SHARE	7
 
 static u32 hold_until(struct srd_peer *peer, u64 time)
@@ -136,18 +136,43 @@ static void end_turn(struct srd_peer *peer, struct srd_source *source, bool out_
 	}
 }
 
+static struct srd_source *first_below(struct srd_peer *peer, u32 level)
+{
+	struct srd_source *source;
+
+	list_for_each_entry(source, &peer->sources, node)
+		if (srd_level(source->priority) < level)
+			return source;
+	return NULL;
+}
+
+/* The most urgent source, unless it is so far ahead that a lower one is due. */
+static struct srd_source *choose_by_level(struct srd_peer *peer, u32 turn, bool *out_of_turn)
+{
+	struct srd_source *top = list_first_entry(&peer->urgent, struct srd_source, urgent_node);
+	struct srd_source *lower;
+
+	if (peer->urgent_lead >= URGENT_SHARE * turn) {
+		lower = first_below(peer, srd_level(top->priority));
+		if (lower)
+			return lower;
+		peer->urgent_lead = 0;
+	}
+	*out_of_turn = true;
+	return top;
+}
+
 /* Sources take turns of equal size, so that sockets share a peer fairly. */
 static bool send_next(struct srd_peer *peer, u32 bytes)
 {
 	struct srd_source *source = list_first_entry(&peer->sources, struct srd_source, node);
 	u32 mtu = srd_mtu_of(&peer->mtu), turn = max(bytes, mtu), size, count, sent;
-	bool out_of_turn = unlikely(!list_empty(&peer->urgent)) &&
-			   peer->urgent_lead < URGENT_SHARE * turn;
+	bool out_of_turn = false;
 	struct srd_piece piece;
 	struct srd_shot shot;
 
-	if (out_of_turn)
-		source = list_first_entry(&peer->urgent, struct srd_source, urgent_node);
+	if (unlikely(!list_empty(&peer->urgent)))
+		source = choose_by_level(peer, turn, &out_of_turn);
 	if (!srd_transmit_aim(peer, srd_paths_pick(&peer->paths), source, &shot))
 		return false;
 	size = shot.step + sizeof(struct srd_data_header) + (peer->trust.key ? SRD_TRAILER_SIZE : 0);
