@@ -129,6 +129,21 @@ TEST_F(group, still_whole_and_at_most_once)
 	EXPECT_EQ(poll(members, MEMBERS, QUIET / MS), 0);
 }
 
+TEST_F(group, traffic_to_another_port_takes_no_turns)
+{
+	union address other = with_port(net.to, PORT + 2);
+	int fd = open_sharing();
+
+	ASSERT_EQ(try_bind(fd, other), 0);
+	for (int i = 0; i < MEMBERS; i++) {
+		send_one(net.tx, &net.to, i, SIZE);
+		wait_until(!unacknowledged(net.tx));
+		for (int j = 1; j < MEMBERS; j++)
+			deliver(net.tx, &other, fd, SIZE);
+	}
+	EXPECT_EQ(poll(members, MEMBERS, 0), MEMBERS);
+}
+
 TEST_F(group, any_reader_frees_a_blocked_sender)
 {
 	for (int i = 0; i < MEMBERS; i++)

@@ -27,8 +27,7 @@ static struct srd_channel *spread(struct srd_channel *home, const struct srd_pac
 	struct srd_channel *channel;
 	struct sock *sk;
 
-	sk = srd_port_spread(home->sk, peer->flows.spread_turn++,
-			     ntohl(packet->headers.data.length));
+	sk = srd_port_spread(home->sk, home->spread_turn++, ntohl(packet->headers.data.length));
 	if (sk == home->sk)
 		return NULL;
 	channel = srd_channel_open(peer, sk, home->local_port, home->remote.port);

@@ -132,6 +132,7 @@ static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16
 	channel->remote = *remote;
 	channel->local_port = local_port;
 	channel->active_at = peer->now;
+	channel->spread_turn = get_random_u32();
 	refcount_set(&channel->references, 1);
 	timer_setup(&channel->timer, channel_timer_fired, 0);
 	INIT_LIST_HEAD(&channel->receivers);

@@ -62,6 +62,7 @@ struct srd_channel {
 	struct timerqueue_head deadlines;
 	struct srd_sender sender;	/* unordered, with no priority; others are made at need */
 	struct list_head receivers;
+	u32 spread_turn;		/* among the sockets that share the port */
 	u64 idempotent_flow;		/* the last that was turned away, if @idempotent_waits */
 	bool idempotent_waits;
 

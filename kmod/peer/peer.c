@@ -51,7 +51,6 @@ struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *host
 	peer->timer_at = SRD_NEVER;
 	peer->send_at = SRD_NEVER;
 	peer->heard_at = ktime_get_ns();
-	peer->flows.spread_turn = get_random_u32();
 
 	INIT_LIST_HEAD(&peer->sources);
 	INIT_LIST_HEAD(&peer->urgent);

@@ -37,7 +37,6 @@ struct srd_recovery {
 struct srd_flows {
 	struct list_head channels;
 	u32 channel_count;
-	u32 spread_turn;		/* among the sockets that share a port */
 	u64 next_id;
 	struct rb_root senders;		/* by flow */
 	struct rb_root receivers;	/* by flow */
