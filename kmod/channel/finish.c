@@ -193,7 +193,7 @@ void srd_sender_fail(struct srd_sender *sender, int error)
 
 	if (!sender->unfinished)
 		return;
-	/* The receiver still has the flow, where a late packet must not come after the next one's. */
+	/* The receiver still has the flow, whose late packets must not follow the next one's. */
 	if (srd_sender_is_ordered(sender) && error != ECONNREFUSED && error != ECONNRESET &&
 	    error != ESHUTDOWN) {
 		cut_order(sender, first_in_order(sender), &failed);

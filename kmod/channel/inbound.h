@@ -30,7 +30,7 @@ struct srd_inbound {
 	bool early;			/* its room is among that of messages ahead of their turn */
 	bool gap;
 	bool whole;
-	bool rejected;			/* by a filter: kept empty and without room, to say so again */
+	bool rejected;			/* by a filter: kept empty, with no room, to say so again */
 };
 
 int srd_inbound_cache_create(void);

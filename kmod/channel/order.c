@@ -29,7 +29,8 @@ void srd_order_advance(struct srd_receiver *receiver, u32 length)
 	struct srd_inbound *inbound;
 
 	receiver->next++;
-	while ((inbound = held_of(rb_first(&receiver->held))) && inbound->number == receiver->next) {
+	while ((inbound = held_of(rb_first(&receiver->held))) &&
+	       inbound->number == receiver->next) {
 		rb_erase(&inbound->held_node, &receiver->held);
 		receiver->next++;
 		/* If the socket has closed just now, it would have dropped this anyway. */

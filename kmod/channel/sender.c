@@ -186,10 +186,10 @@ static int obstacle(const struct srd_message *message)
 	const struct srd_peer *peer = message->sender->channel->peer;
 
 	if (unlikely(message->deadline.expires) && peer->now >= message->deadline.expires)
-		return ETIME;
+		return -ETIME;
 	if (unlikely(srd_mode_is_stateless(message->mode)) &&
 	    message->length > srd_peer_payload_limit(peer))
-		return EMSGSIZE;
+		return -EMSGSIZE;
 	return 0;
 }
 
@@ -212,7 +212,7 @@ bool srd_source_next(struct srd_source *source, u32 step, u32 count, struct srd_
 	}
 	error = obstacle(message);
 	if (unlikely(error)) {
-		srd_sender_give_up(message, error);
+		srd_sender_give_up(message, -error);
 		return false;
 	}
 
@@ -245,10 +245,10 @@ bool srd_message_wants(const struct srd_piece *piece)
 
 bool srd_message_forsake(struct srd_message *message)
 {
-	int error = obstacle(message) ?: message->mode == SRD_UNRELIABLE ? ECOMM : 0;
+	int error = obstacle(message) ?: message->mode == SRD_UNRELIABLE ? -ECOMM : 0;
 
 	if (error)
-		srd_sender_give_up(message, error);
+		srd_sender_give_up(message, -error);
 	return error;
 }
 

@@ -53,11 +53,12 @@ static int put_report(struct srd_sock *ssk, struct msghdr *msg, const struct srd
 static int put_receipts(struct msghdr *msg, const struct list_head *receipts, u32 count)
 {
 	struct sock_extended_err head = { .ee_origin = SO_EE_ORIGIN_LOCAL, .ee_data = count };
-	u64 cookies[RECEIPTS_AT_ONCE], *cookie = cookies;
 	const struct srd_message *receipt;
+	u64 cookies[RECEIPTS_AT_ONCE];
+	u32 i = 0;
 
 	list_for_each_entry(receipt, receipts, node)
-		*cookie++ = receipt->cookie;
+		cookies[i++] = receipt->cookie;
 	return put_cmsg(msg, SOL_SRD, SRD_RECVERR, sizeof(head), &head) ?:
 	       put_cmsg(msg, SOL_SRD, SRD_RECEIPT, count * sizeof(*cookies), cookies);
 }

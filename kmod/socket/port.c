@@ -53,7 +53,7 @@ static u32 affinity(const struct srd_sock *ssk, const struct srd_hosts *hosts, _
 {
 	if (!ssk->group)
 		return 0;
-	return jhash_3words(ipv6_addr_hash(&hosts->remote), ntohs(remote_port), ssk->bind_serial, 0);
+	return jhash_2words(ipv6_addr_hash(&hosts->remote), ntohs(remote_port), ssk->bind_serial);
 }
 
 struct sock *srd_port_lookup(struct srd_net *sn, const struct srd_arrival *arrival,
@@ -81,6 +81,7 @@ struct sock *srd_port_lookup(struct srd_net *sn, const struct srd_arrival *arriv
 
 static bool takes_turns(const struct srd_sock *member, const struct srd_sock *ssk, u32 length)
 {
+	/* If it connects just now, it refuses the message under its lock. */
 	return member->group == ssk->group && !data_race(member->remote.port) &&
 	       srd_rcvbuf_seems_to_fit(member, length);
 }
@@ -92,6 +93,7 @@ struct sock *srd_port_spread(struct sock *sk, u32 turn, u32 length)
 	struct hlist_head *bucket = bucket_of(srd_sock_net(ssk)->ports, ssk->local.port);
 	u32 count = 0;
 
+	/* A connected socket keeps its peer. Racing with connect(), either answer will do. */
 	if (data_race(ssk->remote.port))
 		return sk;
 	hlist_for_each_entry_rcu(member, bucket, port_node, rcu_read_lock_bh_held())

@@ -139,13 +139,13 @@ static void wait_in_line(struct srd_sock *ssk, struct srd_account *account, u32 
 	invite_later(ssk, 1);
 }
 
-/* Without the lock, so only a guess. */
 bool srd_rcvbuf_seems_to_fit(const struct srd_sock *ssk, u32 length)
 {
 	const struct srd_rcvbuf *rcvbuf = &ssk->rcvbuf;
 
-	return !data_race(rcvbuf->waiting_count) &&
-	       fits(ssk, data_race(rcvbuf->used + rcvbuf->promised), cost_of(length));
+	/* Without the lock, so only a guess. */
+	return data_race(!rcvbuf->waiting_count &&
+			 fits(ssk, rcvbuf->used + rcvbuf->promised, cost_of(length)));
 }
 
 /* It could not have waited in line, so it must not use the place of its channel's others. */
