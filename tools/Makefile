@@ -18,7 +18,7 @@ objects = $(patsubst %.cpp,$(BUILD)/objects/%.o,$(wildcard $1))
 C_EXAMPLES	:= $(patsubst examples/%.c,$(BUILD)/srd-%,$(wildcard examples/*.c))
 CXX_EXAMPLES	:= $(patsubst examples/%.cpp,$(BUILD)/srd-%,$(wildcard examples/*.cpp))
 
-all: $(BUILD)/srdctl $(C_EXAMPLES) $(CXX_EXAMPLES)
+all: $(BUILD)/srdctl $(BUILD)/libsrd-fi.so $(C_EXAMPLES) $(CXX_EXAMPLES)
 
 lab: $(BUILD)/srd-bench $(BUILD)/srd-library-test
 
@@ -43,6 +43,7 @@ $(BUILD)/objects/%.o: %.cpp
 	@mkdir -p $(@D)
 	$(CXX) $(SRD_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
 
+include libfabric/build.mk
 include packaging/install.mk
 
 # Optimising CLI11 takes longer than compiling all the rest, and gains nothing.
@@ -50,7 +51,7 @@ $(BUILD)/objects/srdctl/command_line.o: override CXXFLAGS += -Og
 
 # For clang-tidy.
 print-flags:
-	@echo $(SRD_FLAGS)
+	@echo $(SRD_FLAGS) $(FABRIC_FLAGS)
 
 -include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/objects/*/*/*.d)
 

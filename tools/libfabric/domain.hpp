@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "fabric.hpp"
+
+#include <rdma/fi_domain.h>
+
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+namespace srd::fi {
+
+struct Memory;
+
+struct Domain : Object<fid_domain> {
+	Domain(Fabric &fabric, const fi_info &info, void *context);
+
+	const Use<Fabric> fabric;
+	const int family;
+	const int mr_mode;
+	const std::size_t key_size;
+	// Guards the domain and everything that was opened on it.
+	std::mutex mutex;
+	std::unordered_map<std::uint64_t, std::shared_ptr<Memory>> regions; // by key
+};
+
+// How every call on something of a domain begins.
+template <typename Type, typename Body> auto locked(Type &object, const Body &body) noexcept
+{
+	return guarded([&] {
+		const std::lock_guard lock(object.domain->mutex);
+
+		return body();
+	});
+}
+
+template <typename Type> int close_locked(fid_t handle)
+{
+	return locked(as<Type>(handle), [&] { return close_unused<Type>(handle); });
+}
+
+} // namespace srd::fi

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "initiator.hpp"
+
+namespace srd::fi {
+namespace {
+
+using wire::Type;
+
+bool could_be_eager(const Transfer &transfer)
+{
+	return (transfer.kind & FI_SEND) != 0 && transfer.payload.size() <= limits::eager &&
+	       (transfer.flags & FI_MATCH_COMPLETE) == 0;
+}
+
+std::size_t cost_of(std::size_t length)
+{
+	return length + limits::credit_extra;
+}
+
+// Without credit a short message is only offered. So the peer sees every tag, and holds no payload.
+Type request_for(const Transfer &transfer, const Peer &peer)
+{
+	if ((transfer.kind & FI_SEND) != 0)
+		return could_be_eager(transfer) && !Initiator::lacks_credit(transfer, peer)
+			       ? Type::eager
+			       : Type::offer;
+	if ((transfer.kind & FI_ATOMIC) != 0)
+		return Type::atomic;
+	if ((transfer.kind & FI_READ) != 0)
+		return Type::read;
+	return transfer.payload.size() <= limits::eager ? Type::write : Type::write_offer;
+}
+
+bool is_pulled(Type type)
+{
+	return type == Type::offer || type == Type::write_offer;
+}
+
+wire::Header header_for(const Transfer &transfer, const Peer &peer)
+{
+	wire::Header header{.type = request_for(transfer, peer),
+			    .length = std::max(transfer.payload.size(), transfer.result.size()),
+			    .offset = transfer.address,
+			    .tag = transfer.tag,
+			    .atomic_form = static_cast<std::uint8_t>(transfer.form),
+			    .atomic_type = transfer.type,
+			    .atomic_op = transfer.op};
+
+	if ((transfer.kind & FI_TAGGED) != 0)
+		header.flags |= wire::tagged;
+	if ((transfer.flags & FI_DELIVERY_COMPLETE) != 0)
+		header.flags |= wire::wants_answer;
+	if ((transfer.flags & FI_REMOTE_CQ_DATA) != 0) {
+		header.flags |= wire::has_data;
+		header.data = transfer.data;
+	}
+	return header;
+}
+
+// By default a send is complete once the peer's socket has it, so that its failure can be reported.
+Transport::Watch watch_for(const Transfer &transfer, Type type)
+{
+	if (type != Type::eager || (transfer.flags & FI_DELIVERY_COMPLETE) != 0)
+		return Transport::Watch::failure;
+	if ((transfer.flags & (FI_INJECT_COMPLETE | FI_TRANSMIT_COMPLETE)) == FI_INJECT_COMPLETE)
+		return Transport::Watch::nobody;
+	return Transport::Watch::receipt;
+}
+
+// The number may come from a peer, and must not turn into a success or a negative error.
+int error_of(const wire::Header &header)
+{
+	return header.error < FI_ERRNO_MAX ? static_cast<int>(header.error) : FI_EOTHER;
+}
+
+} // namespace
+
+bool Initiator::lacks_credit(const Transfer &transfer, const Peer &peer)
+{
+	return could_be_eager(transfer) && cost_of(transfer.payload.size()) > peer.credit;
+}
+
+int Initiator::start(const Transfer &transfer, Peer &peer)
+{
+	auto header = header_for(transfer, peer);
+	const auto watch = watch_for(transfer, header.type);
+	const bool pulled = is_pulled(header.type);
+
+	if (operations_.size() >= limits::operations ||
+	    (pulled && (transfer.flags & FI_INJECT) != 0 && copies_ >= limits::inject_copies))
+		return EAGAIN;
+	if (const int error = transport_.request(
+		    peer, header, watch, pulled ? Buffer() : transfer.payload, transfer.compared))
+		return error;
+	if (header.type == Type::eager)
+		peer.credit -= cost_of(header.length);
+	if (watch == Transport::Watch::nobody)
+		endpoint_.complete({{transfer.context, transfer.kind}}, transfer.flags,
+				   transfer.injected);
+	else
+		remember(transfer, peer, header);
+	return 0;
+}
+
+void Initiator::remember(const Transfer &transfer, Peer &peer, const wire::Header &header)
+{
+	const bool pulled = is_pulled(header.type);
+	Operation operation{peer,
+			    header.type,
+			    transfer.kind,
+			    transfer.flags,
+			    transfer.context,
+			    transfer.injected,
+			    pulled ? transfer.payload : transfer.result,
+			    transfer.result.size()};
+	auto &copy = operation.copy;
+
+	if (pulled && (transfer.flags & FI_INJECT) != 0) {
+		copy.resize(transfer.payload.size());
+		transfer.payload.copy_to(copy.data());
+		operation.buffer = {copy.data(), copy.size()};
+	}
+	copies_ += operations_.emplace(header.id, std::move(operation)).first->second.copy.size();
+	peer.awaited++;
+}
+
+Initiator::Operations::iterator Initiator::finish(Operations::iterator entry, int error)
+{
+	const auto &operation = entry->second;
+	auto &peer = operation.peer;
+
+	// The buffer is the program's again, even if the peer answered too early.
+	if (operation.pulled)
+		peer.streams.remove_if([&](const Stream &stream) {
+			return stream.header.type == Type::chunk &&
+			       stream.header.id == entry->first;
+		});
+	if (error != 0 && operation.injected)
+		peer.untold = error;
+	endpoint_.complete({{operation.context, operation.kind}, error}, operation.flags,
+			   operation.injected);
+	copies_ -= operation.copy.size();
+	peer.awaited--;
+	return operations_.erase(entry);
+}
+
+void Initiator::fail(Peer &peer, int error, std::uint64_t end)
+{
+	for (auto entry = operations_.begin(); entry != operations_.end() && peer.awaited != 0;)
+		entry = &entry->second.peer == &peer && entry->first < end ? finish(entry, error)
+									   : std::next(entry);
+}
+
+void Initiator::on_receipt(std::uint64_t id)
+{
+	if (const auto entry = operations_.find(id); entry != operations_.end())
+		finish(entry, 0);
+}
+
+void Initiator::on_pull(Operation &operation, const wire::Header &header)
+{
+	if (!is_pulled(operation.type) || operation.pulled || header.length == 0 ||
+	    header.length > operation.buffer.size())
+		return transport_.mark_broken(operation.peer, EPROTO);
+	operation.pulled = true;
+	transport_.stream(operation.peer, {wire::answer(header, Type::chunk),
+					   operation.buffer.slice(0, header.length)});
+}
+
+void Initiator::on_read_chunk(Operations::iterator entry, const wire::Header &header, Bytes payload)
+{
+	auto &operation = entry->second;
+	const auto place = operation.buffer.slice(header.offset, payload.size());
+
+	if (operation.type != Type::read || place.size() != payload.size() ||
+	    payload.size() > operation.missing)
+		return transport_.mark_broken(operation.peer, EPROTO);
+	place.fill(payload);
+	operation.missing -= payload.size();
+	if (operation.missing == 0)
+		finish(entry, 0);
+}
+
+void Initiator::on_done(Operations::iterator entry, const wire::Header &header, Bytes payload)
+{
+	const auto &operation = entry->second;
+
+	if (header.error == 0 && payload.size() != operation.missing)
+		return transport_.mark_broken(operation.peer, EPROTO);
+	if (header.error == 0 && !payload.empty())
+		operation.buffer.fill(payload);
+	finish(entry, error_of(header));
+}
+
+void Initiator::on_answer(Peer &peer, const wire::Header &header, Bytes payload)
+{
+	const auto entry = operations_.find(header.id);
+	const bool known = entry != operations_.end() && &entry->second.peer == &peer;
+
+	if (header.type == Type::pull && !known)
+		return transport_.reply(peer, wire::answer(header, Type::withdrawal));
+	if (header.session != peer.session)
+		return;
+	switch (header.type) {
+	case Type::credit:
+		peer.credit += std::min<std::uint64_t>(header.length, limits::credit - peer.credit);
+		break;
+	case Type::reset:
+		peer.credit = limits::credit;
+		fail(peer, FI_ECONNRESET, header.id);
+		break;
+	case Type::refusal:
+		if (known)
+			finish(entry, FI_ENORX);
+		else
+			peer.untold = FI_ENORX;
+		break;
+	case Type::pull:
+		on_pull(entry->second, header);
+		break;
+	case Type::read_chunk:
+		if (known)
+			on_read_chunk(entry, header, payload);
+		break;
+	case Type::done:
+		if (known)
+			on_done(entry, header, payload);
+		break;
+	default:
+		break;
+	}
+}
+
+} // namespace srd::fi

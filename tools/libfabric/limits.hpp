@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+// The provider's limits. Documentation/libfabric.rst lists them.
+#pragma once
+
+#include <cstddef>
+
+namespace srd::fi::limits {
+
+inline constexpr std::size_t kib = 1024, mib = 1024 * kib;
+
+// Part of the protocol: both ends must agree on these.
+inline constexpr std::size_t eager = 32 * kib; // the most payload that goes with a request
+inline constexpr std::size_t chunk = 64 * kib; // longer payloads travel in pieces of this size
+inline constexpr std::size_t atomic = 4 * kib;
+inline constexpr std::size_t credit = mib;	 // unmatched eager messages to one peer
+inline constexpr std::size_t credit_extra = 256; // what each costs besides its length
+
+inline constexpr std::size_t datagram = 64 * kib;
+inline constexpr std::size_t inject = 4 * kib;
+inline constexpr std::size_t inject_copies = 16 * mib; // kept until their receivers ask for them
+inline constexpr std::size_t pieces = 4;	       // of a local buffer
+
+// High, since MPI cannot go on from a refused operation until another has finished.
+inline constexpr std::size_t operations = 256 * kib;
+inline constexpr std::size_t completions = 64 * kib;
+inline constexpr std::size_t events = kib;
+inline constexpr std::size_t peers = 64 * kib;
+inline constexpr std::size_t addresses = 16 * mib;
+inline constexpr std::size_t regions = mib;
+inline constexpr std::size_t held = 1024 * mib; // the default of FI_SRD_BUFFER_LIMIT
+
+} // namespace srd::fi::limits

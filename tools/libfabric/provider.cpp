@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "provider.hpp"
+
+#include "limits.hpp"
+
+#include <srd/descriptor.hpp>
+
+#include <sys/random.h>
+
+#include <cstdio>
+
+namespace srd::fi {
+
+fi_provider provider = {
+	.fi_version = FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION),
+	.name = "srd",
+	.getinfo = get_info,
+	.fabric = open_fabric,
+};
+
+namespace {
+
+template <typename Value> Value parameter(const char *name, Value value)
+{
+	fi_param_get(&provider, name, &value);
+	return value;
+}
+
+} // namespace
+
+const char *setting::interface()
+{
+	const char *const name = parameter<char *>("iface", nullptr);
+
+	return name != nullptr && *name != '\0' ? name : nullptr;
+}
+
+bool setting::prefer_ipv6()
+{
+	return parameter("ipv6", 0) != 0;
+}
+
+std::size_t setting::buffer_limit()
+{
+	return parameter("buffer_limit", limits::held);
+}
+
+std::uint64_t random_number()
+{
+	std::uint64_t number = 0;
+
+	while (number == 0)
+		checked(getrandom(&number, sizeof(number), 0), "getrandom");
+	return number;
+}
+
+} // namespace srd::fi
+
+extern "C" FI_EXT_INI
+{
+	using srd::fi::provider;
+	unsigned major = 0, minor = 0;
+
+	if (std::sscanf(SRD_VERSION, "%u.%u", &major, &minor) == 2)
+		provider.version = FI_VERSION(major, minor);
+	fi_param_define(&provider, "iface", FI_PARAM_STRING,
+			"Offer only this network interface (default: all that are up)");
+	fi_param_define(&provider, "ipv6", FI_PARAM_BOOL,
+			"Offer IPv6 where the program leaves the choice open (default: no)");
+	fi_param_define(&provider, "buffer_limit", FI_PARAM_SIZE_T,
+			"The most bytes that an endpoint holds for its peers (default: %zu)",
+			srd::fi::limits::held);
+	return &provider;
+}

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+// Fetches the long payloads that peers have offered, straight to where they belong.
+#pragma once
+
+#include "transport.hpp"
+
+#include <functional>
+#include <map>
+
+namespace srd::fi {
+
+class Puller {
+public:
+	using Finish = std::function<void(int error)>;
+
+	explicit Puller(Transport &transport) : transport_(transport) {}
+
+	// Fills `place`, which lies in `memory` unless that is null. Calls `finish` exactly once.
+	void pull(Peer &peer, const wire::Header &offer, const Buffer &place,
+		  std::shared_ptr<const Memory> memory, Finish finish);
+	void on_chunk(Peer &peer, const wire::Header &header, Bytes payload);
+	void on_withdrawal(Peer &peer, const wire::Header &header);
+	void fail(Peer &peer, int error);
+
+private:
+	struct Sink {
+		Buffer place;
+		std::size_t missing;
+		std::shared_ptr<const Memory> memory;
+		Finish finish;
+		Budget::Share share;
+	};
+	using Sinks = std::map<std::pair<Peer *, std::uint64_t>, Sink>;
+
+	Sinks::iterator end(Sinks::iterator sink, int error);
+
+	Transport &transport_;
+	Sinks sinks_;
+};
+
+} // namespace srd::fi

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "socket.hpp"
+
+#include <srd/family.hpp>
+
+#include <linux/errqueue.h>
+#include <linux/pkt_sched.h>
+
+namespace srd::fi {
+namespace {
+
+template <typename Value> void add_control(msghdr &message, int level, int type, Value value)
+{
+	auto *const item = reinterpret_cast<cmsghdr *>(static_cast<char *>(message.msg_control) +
+						       message.msg_controllen);
+
+	item->cmsg_len = CMSG_LEN(sizeof(value));
+	item->cmsg_level = level;
+	item->cmsg_type = type;
+	std::memcpy(CMSG_DATA(item), &value, sizeof(value));
+	message.msg_controllen += CMSG_SPACE(sizeof(value));
+}
+
+void add_terms(msghdr &message, const Terms &terms)
+{
+	if (terms.cookie != 0)
+		add_control(message, SOL_SRD, SRD_COOKIE, terms.cookie);
+	if (terms.receipt)
+		add_control(message, SOL_SRD, SRD_RECEIPT, 1);
+	if (terms.lane == Lane::ordered)
+		add_control(message, SOL_SRD, SRD_DELIVERY, SRD_ORDERED);
+	// SRD sends this priority first, while the usual qdiscs treat it as they do 0.
+	if (terms.lane != Lane::plain)
+		add_control(message, SOL_SOCKET, SO_PRIORITY, TC_PRIO_INTERACTIVE_BULK);
+}
+
+} // namespace
+
+Descriptor open_socket()
+{
+	const int fd = socket(address_family(), SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	return Descriptor(checked(fd, fd < 0 && errno == EAFNOSUPPORT
+					      ? "the srd module is not loaded"
+					      : "cannot open an SRD socket"));
+}
+
+Port::Port(const Address &local) : descriptor_(open_socket())
+{
+	const auto failure = "cannot bind to " + local.host_and_port();
+	socklen_t size = Address::capacity;
+
+	checked(bind(fd(), local.data(), local.size()), failure);
+	checked(getsockname(fd(), address_.data(), &size), "getsockname");
+}
+
+void Port::report_failures() const
+{
+	const int on = 1;
+
+	checked(setsockopt(fd(), SOL_SRD, SRD_RECVERR, &on, sizeof(on)), "SRD_RECVERR");
+}
+
+int Port::send(const Address &to, std::initializer_list<const Buffer *> parts,
+	       const Terms &terms) const
+{
+	alignas(cmsghdr) std::array<char, 4 * CMSG_SPACE(sizeof(std::uint64_t))> control{};
+	std::array<iovec, 3 * limits::pieces> pieces;
+	msghdr message{.msg_name = const_cast<sockaddr *>(to.data()),
+		       .msg_namelen = to.size(),
+		       .msg_iov = pieces.data(),
+		       .msg_control = control.data()};
+
+	for (const auto *part : parts)
+		for (const auto &piece : part->pieces())
+			pieces[message.msg_iovlen++] = piece;
+	add_terms(message, terms);
+	return sendmsg(fd(), &message, MSG_NOSIGNAL) < 0 ? errno : 0;
+}
+
+std::size_t Port::receive(std::span<const Buffer> buffers, std::span<Arrival> arrivals) const
+{
+	std::array<mmsghdr, batch> messages;
+
+	for (std::size_t i = 0; i < buffers.size(); i++)
+		messages[i].msg_hdr = {.msg_name = arrivals[i].from.data(),
+				       .msg_namelen = Address::capacity,
+				       .msg_iov = const_cast<iovec *>(buffers[i].pieces().data()),
+				       .msg_iovlen = buffers[i].pieces().size()};
+
+	const int count = recvmmsg(fd(), messages.data(), buffers.size(), MSG_TRUNC, nullptr);
+
+	if (count < 0 && errno == EAGAIN)
+		return 0;
+	checked(count, "cannot receive");
+	for (int i = 0; i < count; i++)
+		arrivals[i].size = messages[i].msg_len;
+	return count;
+}
+
+bool Port::next_outcome(Outcome &outcome) const
+{
+	alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(sock_extended_err)) +
+						  CMSG_SPACE(sizeof(outcome.cookies))>
+		control;
+	msghdr message{.msg_name = outcome.to.data(),
+		       .msg_namelen = Address::capacity,
+		       .msg_control = control.data(),
+		       .msg_controllen = control.size()};
+
+	if (recvmsg(fd(), &message, MSG_ERRQUEUE) < 0)
+		return false;
+	for (auto *item = CMSG_FIRSTHDR(&message); item; item = CMSG_NXTHDR(&message, item)) {
+		if (item->cmsg_type == SRD_RECVERR) {
+			sock_extended_err error;
+
+			std::memcpy(&error, CMSG_DATA(item), sizeof(error));
+			outcome.error = static_cast<int>(error.ee_errno);
+		} else if (item->cmsg_type == SRD_COOKIE || item->cmsg_type == SRD_RECEIPT) {
+			const auto size = item->cmsg_len - CMSG_LEN(0);
+
+			outcome.count = size / sizeof(std::uint64_t);
+			std::memcpy(outcome.cookies.data(), CMSG_DATA(item), size);
+		}
+	}
+	return true;
+}
+
+void Port::cancel(const Address &to) const
+{
+	// It fails only for an address to which nothing can have been sent.
+	setsockopt(fd(), SOL_SRD, SRD_CANCEL, to.data(), to.size());
+}
+
+} // namespace srd::fi

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+// What FI_EP_RDM endpoints say to each other. Each SRD message is a Header and perhaps a payload.
+//
+// SRD delivers each exactly once, so nothing here is ever repeated. Requests travel in order, which
+// gives send-after-send. All else is unordered, and names its request by id.
+//
+//   short message    eager ->                      (<- done, if asked for)
+//   long message     offer ->        <- pull       chunk... ->       <- done
+//   short write      write ->        <- done
+//   long write       write_offer ->  <- pull       chunk... ->       <- done
+//   read             read ->         <- read_chunk...
+//   atomic           atomic ->       <- done, with the previous values
+#pragma once
+
+#include <cstdint>
+
+namespace srd::fi::wire {
+
+// Fields are in the sender's byte order. This tells another order, or version, from our own.
+inline constexpr std::uint16_t magic = 0xf501;
+
+enum class Type : std::uint8_t {
+	// Requests, from the initiator
+	eager,
+	offer,
+	write,
+	write_offer,
+	read,
+	atomic,
+	probe, // makes SRD find out whether the peer is still there
+	// The rest, from the initiator
+	chunk,
+	withdrawal, // the pulled operation is gone
+	// From the target
+	pull, // send the first `length` bytes
+	read_chunk,
+	done,	 // with `error`
+	refusal, // of an eager message, for want of memory
+	credit,	 // `length` more bytes of eager messages may come
+	reset,	 // nothing is known of this session's requests before `id`
+};
+
+enum Flags : std::uint8_t {
+	opens_session = 1 << 0,
+	tagged = 1 << 1,
+	has_data = 1 << 2,
+	wants_answer = 1 << 3, // `done` for an eager message, and a probe for a probe
+};
+
+struct Header {
+	std::uint16_t magic = wire::magic;
+	Type type{};
+	std::uint8_t flags = 0;
+	// Chosen by the initiator, and anew whenever it gives up on the target.
+	std::uint32_t session = 0;
+	std::uint64_t id = 0; // rises with each request
+	std::uint64_t length = 0;
+	std::uint64_t offset = 0; // of a chunk, or the address in registered memory
+	std::uint64_t tag = 0;	  // or the memory's key
+	std::uint64_t data = 0;	  // for the target's completion
+	std::uint32_t error = 0;
+	std::uint8_t atomic_form = 0, atomic_type = 0, atomic_op = 0, reserved = 0;
+};
+
+static_assert(sizeof(Header) == 56);
+
+constexpr bool is_request(Type type)
+{
+	return type <= Type::probe;
+}
+
+constexpr Header answer(const Header &request, Type type, int error = 0, std::uint64_t length = 0)
+{
+	return {.type = type,
+		.session = request.session,
+		.id = request.id,
+		.length = length,
+		.error = static_cast<std::uint32_t>(error)};
+}
+
+} // namespace srd::fi::wire
