@@ -5,6 +5,7 @@ PREFIX		?= /usr/local
 SYSCONFDIR	?= /etc
 UNITDIR		?= $(PREFIX)/lib/systemd/system
 EXAMPLEDIR	?= $(PREFIX)/share/srd/examples
+FABRICDIR	?= $(PREFIX)/lib/libfabric
 
 prefix		:= $(DESTDIR)$(PREFIX)
 share		:= $(prefix)/share
@@ -18,7 +19,7 @@ fill		= install -D -m $3 /dev/null $2 && sed -e 's|@PREFIX@|$(PREFIX)|g' \
 # $(call manual,NAME,SECTION). Without Sphinx there are none.
 manual		= test ! -e $(MANUALS)/$1.$2 || $(data) -t $(share)/man/man$2 $(MANUALS)/$1.$2
 
-install: install-srdctl install-dev
+install: install-srdctl install-dev install-provider
 
 install-srdctl: $(BUILD)/srdctl
 	install -D -t $(prefix)/bin $<
@@ -41,6 +42,9 @@ install-dev:
 	$(data) -t $(DESTDIR)$(EXAMPLEDIR) $(wildcard examples/*.*)
 	find $(DESTDIR)$(EXAMPLEDIR) -name '*.py' -exec chmod 755 {} +
 
+install-provider: $(BUILD)/libsrd-fi.so
+	$(data) -t $(DESTDIR)$(FABRICDIR) $<
+
 # For the DKMS package.
 install-source:
 	cd .. && find Kbuild kmod uapi -type f \( -name Kbuild -o -name '*.[ch]' \) \
@@ -55,5 +59,7 @@ uninstall:
 			man/man7/srd.7 man/man8/srdctl.8)
 	rm -f $(patsubst examples/%,$(DESTDIR)$(EXAMPLEDIR)/%,$(wildcard examples/*.*))
 	rm -rf $(prefix)/include/srd $(prefix)/libexec/srd $(share)/cmake/srd $(share)/srd
+	rm -f $(DESTDIR)$(FABRICDIR)/libsrd-fi.so
+	rm -rf $(prefix)/include/srd $(share)/cmake/srd $(share)/srd
 
-.PHONY: install install-srdctl install-dev install-source uninstall
+.PHONY: install install-srdctl install-dev install-provider install-source uninstall
