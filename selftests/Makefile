@@ -27,6 +27,16 @@ including = $(patsubst %.c,$(OUTPUT)/%,$(shell grep -l 'include <$1' *.c))
 $(call including,openssl/): LDLIBS += -lcrypto
 $(call including,liburing.h): LDLIBS += -luring
 
+# The provider's tests share more code, which only they link.
+FABRIC_TESTS	:= $(filter $(OUTPUT)/libfabric_%,$(TEST_GEN_PROGS))
+$(FABRIC_TESTS): $(OUTPUT)/libfabric/node.o
+$(FABRIC_TESTS): LDLIBS += -lfabric
+
+$(OUTPUT)/libfabric/node.o: libfabric/node.c libfabric/node.h $(LOCAL_HDRS)
+	@mkdir -p $(@D)
+	$(call msg,CC,,$@)
+	$(Q)$(COMPILE.c) -I. -o $@ $<
+
 $(OUTPUT)/lib/%.o: lib/%.c $(LOCAL_HDRS)
 	@mkdir -p $(@D)
 	$(call msg,CC,,$@)

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Peers of the libfabric provider that are absent, die, restart or talk nonsense. */
+#include "lib/test.h"
+#include "libfabric/node.h"
+
+/* As in tools/libfabric/wire.hpp. */
+struct header {
+	uint16_t magic;
+	uint8_t type, flags;
+	uint32_t session;
+	uint64_t id, length, offset, tag, data;
+	uint32_t error;
+	uint8_t atomic_form, atomic_type, atomic_op, reserved;
+};
+
+enum {
+	T_EAGER, T_OFFER, T_WRITE, T_READ = 4, T_ATOMIC, T_CHUNK = 7,
+	T_PULL = 9, T_READ_CHUNK, T_DONE
+};
+
+static char space[2 * LONG];
+
+static void works(void)
+{
+	good(fi_trecv(b->ep, space, LONG, NULL, FI_ADDR_UNSPEC, 77, 0, CONTEXT(77)));
+	good(fi_tsend(a->ep, pattern(77, LONG), LONG, NULL, PEER, 77, CONTEXT(77)));
+	completes(a, 77, 0);
+	completes(b, 77, 0);
+	require(has_pattern(space, 77, LONG));
+}
+
+/* Starts a long send, and returns once the peer holds its offer. */
+static void offer(struct node *from)
+{
+	good(fi_send(from->ep, space, LONG, NULL, PEER, CONTEXT(1)));
+	good(fi_tsendmsg(from->ep, &(struct fi_msg_tagged){}, FI_DELIVERY_COMPLETE));
+	completes(from, 0, 0);
+}
+
+static struct node *restart(struct node *old, struct host *host, struct node *peer)
+{
+	struct node *node;
+
+	node_close(old);
+	node = node_open(host, AF_INET, (struct wishes){ .port = port_of(old->name) });
+	node_learn(node, peer->name);
+	return node;
+}
+
+TEST_F(direct, nobody_is_there)
+{
+	fi_addr_t nobody;
+
+	pair_open(&net, (struct wishes){});
+	nobody = node_learn(a, net.nobody);
+	good(fi_send(a->ep, space, 8, NULL, nobody, CONTEXT(1)));
+	completes(a, 1, FI_ECONNREFUSED);
+	good(fi_send(a->ep, space, LONG, NULL, nobody, CONTEXT(2)));
+	completes(a, 2, FI_ECONNREFUSED);
+	good(fi_read(a->ep, space, 8, NULL, nobody, 0, 0, CONTEXT(3)));
+	completes(a, 3, FI_ECONNREFUSED);
+	good(fi_send(a->ep, space, 8, NULL, node_learn(a, address("10.0.9.9", 1)), CONTEXT(4)));
+	EXPECT_NE(next_entry(a).err, 0);
+	works();
+}
+
+/* MPI would crash on an error without a context. */
+TEST_F(direct, a_failed_inject_is_told_by_another_operation)
+{
+	fi_addr_t nobody;
+
+	pair_open(&net, (struct wishes){});
+	nobody = node_learn(a, net.nobody);
+	good(fi_recv(a->ep, space, 8, NULL, nobody, CONTEXT(1)));
+	good(fi_inject(a->ep, space, 8, nobody));
+	completes(a, 1, FI_ECONNREFUSED);
+
+	good(fi_inject(a->ep, space, 8, nobody));
+	wait_until(counter(net.a, "tx_failed") == 2);
+	EXPECT_TRUE(stays_quiet(a));
+	EXPECT_EQ(fi_inject(a->ep, space, 8, nobody), -FI_ECONNREFUSED);
+}
+
+/* In the next four, SRD has delivered everything, and so has no failure to report by itself. */
+TEST_F(direct, the_receiver_goes_after_the_offer)
+{
+	pair_open(&net, (struct wishes){});
+	offer(a);
+	node_close(b);
+	completes(a, 1, FI_ECONNREFUSED);
+}
+
+TEST_F(direct, the_sender_goes_after_the_pull)
+{
+	uint64_t delivered;
+
+	pair_open(&net, (struct wishes){});
+	offer(a);
+	a->asleep = true;
+	delivered = counter(net.a, "rx_messages");
+	good(fi_recv(b->ep, space, LONG, NULL, PEER, CONTEXT(2)));
+	wait_until(counter(net.a, "rx_messages") > delivered);
+	node_close(a);
+	completes(b, 2, FI_ECONNREFUSED);
+}
+
+TEST_F(direct, the_receiver_restarts)
+{
+	pair_open(&net, (struct wishes){});
+	offer(a);
+	b = restart(b, net.b, a);
+	completes(a, 1, FI_ECONNRESET);
+	works();
+}
+
+TEST_F(direct, the_sender_restarts)
+{
+	pair_open(&net, (struct wishes){});
+	offer(a);
+	a = restart(a, net.a, b);
+	good(fi_recv(b->ep, space, LONG, NULL, PEER, CONTEXT(2)));
+	completes(b, 2, FI_ECONNRESET);
+	works();
+}
+
+TEST_F(direct, a_busy_peer_is_not_dead)
+{
+	pair_open(&net, (struct wishes){});
+	offer(a);
+	b->asleep = true;
+	uint64_t before = counter(net.b, "rx_messages");
+
+	wait_until((progress_for(MS), counter(net.b, "rx_messages") >= before + 2));
+	b->asleep = false;
+	good(fi_recv(b->ep, space + LONG, LONG, NULL, PEER, NULL));
+	completes(a, 1, 0);
+}
+
+/* Socket net.tx plays b's peer. */
+static void say(struct header header, size_t payload)
+{
+	static char bytes[80 * KIB];
+
+	header.magic = header.magic ?: 0xf501;
+	header.session = header.session ?: 1;
+	memset(bytes, 1, sizeof(bytes));
+	memcpy(bytes, &header, sizeof(header));
+	must(sendto(net.tx, bytes, sizeof(header) + payload, 0, &b->name.any, sizeof(b->name.v4)));
+}
+
+static struct header hear(int type)
+{
+	struct header header;
+
+	do {
+		wait_until((progress_for(MS), events(net.tx) & POLLIN));
+		must(recv(net.tx, &header, sizeof(header), 0));
+	} while (header.type != type);
+	return header;
+}
+
+TEST_F(direct, bad_requests_touch_nothing)
+{
+	struct header atomic = { .type = T_ATOMIC, .length = 8, .atomic_op = FI_SUM };
+
+	pair_open(&net, (struct wishes){});
+	set_option(net.tx, SOL_SRD, SRD_DELIVERY, SRD_ORDERED);
+	atomic.tag = fi_mr_key(expose(b, space, LONG, FI_REMOTE_READ | FI_REMOTE_WRITE));
+	good(fi_recv(b->ep, space, LONG, NULL, FI_ADDR_UNSPEC, CONTEXT(1)));
+	send_one(net.tx, &b->name, 0, SMALLEST);
+	say((struct header){ .magic = 1, .length = 8 }, 8);
+	say((struct header){ .type = 200 }, 0);
+	say((struct header){ .type = T_EAGER, .length = 100 }, 8);
+	say((struct header){ .type = T_EAGER, .length = 70 * KIB }, 70 * KIB);
+	say((struct header){ .type = T_WRITE, .length = 1, .tag = atomic.tag }, 8);
+	say((struct header){ .type = T_CHUNK, .id = 5 }, 8);
+	say(atomic, 4);
+	EXPECT_EQ(hear(T_DONE).error, FI_EINVAL);
+	atomic.atomic_type = 99;
+	say(atomic, 8);
+	EXPECT_EQ(hear(T_DONE).error, FI_EINVAL);
+	atomic.atomic_type = FI_UINT8;
+	atomic.length = 8 * KIB;
+	say(atomic, 8 * KIB);
+	EXPECT_EQ(hear(T_DONE).error, FI_EINVAL);
+	EXPECT_TRUE(stays_quiet(b));
+
+	say((struct header){ .type = T_OFFER, .id = 5, .length = -1ULL }, 0);
+	EXPECT_EQ(hear(T_PULL).length, LONG);
+	say((struct header){ .type = T_CHUNK, .id = 5, .offset = LONG - 4 }, 8);
+	completes(b, 1, EPROTO);
+	EXPECT_FALSE(memchr(space, 1, sizeof(space)));
+	works();
+}
+
+TEST_F(direct, bad_answers_touch_nothing)
+{
+	struct header header;
+	fi_addr_t liar;
+
+	pair_open(&net, (struct wishes){});
+	require(!try_bind(net.tx, with_port(net.a_link.address, PORT)));
+	liar = node_learn(b, local_address(net.tx));
+
+	good(fi_send(b->ep, space, LONG, NULL, liar, CONTEXT(1)));
+	header = hear(T_OFFER);
+	header.type = T_PULL;
+	header.length++;
+	say(header, 0);
+	completes(b, 1, EPROTO);
+
+	for (int type = T_READ_CHUNK; type <= T_DONE; type++) {
+		good(fi_read(b->ep, space, 8, NULL, liar, 0, 0, CONTEXT(2)));
+		header = hear(T_READ);
+		header.type = type;
+		say(header, 9);
+		completes(b, 2, EPROTO);
+	}
+	EXPECT_FALSE(memchr(space, 1, sizeof(space)));
+	works();
+}
+
+TEST_HARNESS_MAIN
