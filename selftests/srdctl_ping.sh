@@ -34,6 +34,22 @@ interrupted() {
 	ends 2 "$started"
 }
 
+holds_signals() { # PROCESS-ID
+	[[ $(readlink "/proc/$1/fd/"*) = *signalfd* ]]
+}
+
+has_ended() { # PROCESS-ID
+	! kill -0 "$1" 2>/dev/null
+}
+
+interrupted_with_a_full_pipe() {
+	start a0 bash -c 'dd if=/dev/zero of=/dev/stdout oflag=nonblock status=none 2>&-
+		exec srdctl ping 10.2.0.2 -c 0'
+	wait_until holds_signals "$started"
+	kill -TERM "$started"
+	wait_until has_ended "$started" && ends 143 "$started"
+}
+
 all_paths_good() {
 	ctl 0 -j ping 10.2.0.2 --all-paths -c 2 -i 0 -W 10
 	holds '.silent + .lossy == 0 and (.paths | map(.index) == [range(64)] and all(.received == 2))'
@@ -81,5 +97,5 @@ finds_the_narrow_spine() {
 
 begin nft
 SPINES=4 fabric || exit
-run_cases answered unanswered interrupted all_paths_good finds_the_dead_spine \
-	finds_the_slow_spine finds_the_narrow_spine
+run_cases answered unanswered interrupted interrupted_with_a_full_pipe all_paths_good \
+	finds_the_dead_spine finds_the_slow_spine finds_the_narrow_spine

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
+#include <climits>
+#include <csignal>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 #include <system_error>
@@ -15,10 +18,22 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+// A command may be holding signals back, but a reader that has stalled must not make it deaf.
+ssize_t write_some(std::string_view text)
+{
+	pollfd stream{STDOUT_FILENO, POLLOUT, 0};
+	sigset_t none;
+
+	sigemptyset(&none);
+	if (ppoll(&stream, 1, nullptr, &none) < 0)
+		return -1;
+	return write(STDOUT_FILENO, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));
+}
+
 void write_all(std::string_view text)
 {
 	while (!text.empty()) {
-		const auto count = write(STDOUT_FILENO, text.data(), text.size());
+		const auto count = write_some(text);
 
 		if (count >= 0)
 			text.remove_prefix(count);
