@@ -24,11 +24,14 @@ static bool nothing_is_reported(void)
 
 TEST_F(unreliable, lost_one_is_not_resent)
 {
+	uint64_t resent = counter(net.a, "tx_resent");
+
 	link_block_marked(&net.b_link);
 	send_marked(net.tx, &net.to, SIZE);
 	send_many(net.tx, &net.to, 0, 5, SIZE);
 	receive_many(net.rx, 0, 5);
 	wait_until(counter(net.a, "tx_unreliable_lost"));
+	EXPECT_EQ(counter(net.a, "tx_resent"), resent);
 	link_unblock(&net.b_link);
 	EXPECT_TRUE(nothing_is_reported());
 	EXPECT_FALSE(events(net.rx) & POLLIN);
