@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* However often its packets arrive, and whoever has restarted, a message is delivered once. */
 #include "lib/test.h"
+#include "lib/peer.h"
 #include "lib/wire.h"
 
 #define COUNT	10
@@ -59,6 +60,25 @@ TEST_F(direct, late_copies_after_the_sender_restarts)
 	record();
 	network_restart_a(&net);
 	deliver(net.tx, &net.to, net.rx, 100);
+	EXPECT_FALSE(replay_delivers());
+	deliver(net.tx, &net.to, net.rx, 100);
+}
+
+/* The recorded token is still young enough to pass for a fresh one. */
+TEST_F(direct, late_copies_after_a_flush)
+{
+	record();
+	close(net.rx);
+	wait_until(!try_flush(net.b, NULL) && !counter(net.b, "peers"));
+	net.rx = srd_bound(net.b, net.to);
+	EXPECT_FALSE(replay_delivers());
+	EXPECT_EQ(counter(net.b, "peers"), 0);
+}
+
+TEST_F(direct, late_copies_after_a_flush_of_a_peer_in_use)
+{
+	record();
+	ASSERT_EQ(try_flush(net.b, NULL), 0);
 	EXPECT_FALSE(replay_delivers());
 	deliver(net.tx, &net.to, net.rx, 100);
 }

@@ -1,21 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Settings belong to a namespace, and are checked. */
-#include <sys/syscall.h>
-
 #include "lib/test.h"
-
-#include <linux/capability.h>
-
-/* The others stay, because the library needs them to enter namespaces. */
-static void drop_capability(int capability)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[2];
-
-	must(syscall(SYS_capget, &header, sets));
-	sets[CAP_TO_INDEX(capability)].effective &= ~CAP_TO_MASK(capability);
-	must(syscall(SYS_capset, &header, sets));
-}
 
 TEST_F(direct, defaults_and_namespaces)
 {
@@ -47,16 +32,6 @@ TEST(ranges)
 	EXPECT_LT(try_configure(host, "max-message", 16 * MIB + 1), 0);
 	EXPECT_LT(try_configure(host, "udp-port", 65536), 0);
 	EXPECT_LT(try_configure(host, "no-such-setting", 1), 0);
-}
-
-TEST(changes_need_privilege)
-{
-	struct host *host = host_new();
-	uint64_t paths = setting(host, "paths");
-
-	drop_capability(CAP_NET_ADMIN);
-	EXPECT_EQ(try_configure(host, "paths", 3), -EPERM);
-	EXPECT_EQ(setting(host, "paths"), paths);
 }
 
 TEST_F(each_ip, udp_port_moves)

@@ -24,6 +24,6 @@ union address trace_address(const char *record, const char *field);
 uint64_t trace_sum(struct records records, const char *field);
 
 #define for_each_record(record, records) \
-	for (const char *record = NULL; ((record) = trace_next(records, record));)
+	for (const char *(record) = NULL; ((record) = trace_next(records, record));)
 
 #endif
