@@ -1,0 +1,943 @@
+# SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note
+# After a change, run Documentation/netlink/reference.py.
+
+name: srd
+# The only schema that has uns-admin-perm.
+protocol: genetlink-legacy
+uapi-header: linux/srd_netlink.h
+c-family-name: srd-genl-name
+c-version-name: srd-genl-version
+version: 1
+doc: >-
+  Settings, counters, peers, paths, sockets, keys and events of AF_SRD, in the
+  network namespace of the netlink socket.
+
+definitions:
+  -
+    type: const
+    name: key-size
+    value: 32
+    doc: Bytes in a key.
+  -
+    type: const
+    name: fingerprint-size
+    value: 8
+    doc: Bytes in a key's fingerprint.
+  -
+    type: enum
+    name: unit
+    name-prefix: srd-unit-
+    doc: What a setting's value measures.
+    entries:
+      -
+        name: number
+        doc: A plain number.
+      -
+        name: bytes
+        doc: A size.
+      -
+        name: nanoseconds
+        doc: A time.
+      -
+        name: bits-per-second
+        doc: A rate.
+      -
+        name: choice
+        doc: An index, from 0, into the setting's choices.
+  -
+    type: enum
+    name: path-state
+    name-prefix: srd-path-
+    doc: Whether a path carries data.
+    entries:
+      -
+        name: good
+        doc: It is in use.
+      -
+        name: avoided
+        doc: It works, but worse than the others.
+      -
+        name: failed
+        doc: It does not work, and gets only probes.
+      -
+        name: disabled
+        doc: The operator took it out of use.
+  -
+    type: enum
+    name: path-reason
+    name-prefix: srd-reason-
+    doc: Why a path is out of use.
+    entries:
+      -
+        name: none
+        doc: It is in use.
+      -
+        name: loss
+        doc: It lost packets.
+      -
+        name: delay
+        doc: It is much slower than the others.
+      -
+        name: silence
+        doc: Probes go unanswered.
+      -
+        name: mtu
+        doc: Small packets pass and full ones do not.
+      -
+        name: operator
+        doc: It was disabled.
+  -
+    type: enum
+    name: event-type
+    name-prefix: srd-event-
+    doc: What an event reports.
+    entries:
+      -
+        name: path-failed
+        doc: >-
+          A path failed or was disabled. Comes with ``path``, ``port`` and
+          ``reason``.
+      -
+        name: path-returned
+        doc: That path is in use again. Comes with ``path`` and ``port``.
+      -
+        name: peer-lost
+        doc: >-
+          A peer was silent for ``peer-timeout``, or its UDP port is shut. Comes
+          with ``error``.
+      -
+        name: peer-returned
+        doc: A lost peer was heard from.
+      -
+        name: peer-restarted
+        doc: A peer had forgotten this host.
+      -
+        name: mtu-changed
+        doc: A peer's MTU changed. Comes with ``mtu`` and ``old-mtu``.
+  -
+    type: enum
+    name: delivery
+    name-prefix: srd-
+    header: linux/srd.h
+    enum-name:
+    doc: The delivery modes of a socket.
+    entries:
+      -
+        name: unordered
+        doc: Reliable, in any order.
+      -
+        name: ordered
+        doc: Reliable, in send order.
+      -
+        name: idempotent
+        doc: At least once.
+      -
+        name: unreliable
+        doc: Never resent or reported.
+
+attribute-sets:
+  -
+    name: info
+    name-prefix: srd-a-info-
+    enum-name:
+    doc: The module, as this namespace sees it.
+    attributes:
+      -
+        name: family
+        type: u32
+        doc: The number of ``AF_SRD``.
+      -
+        name: wire-version
+        type: u32
+        doc: The version of the wire protocol.
+      -
+        name: listening
+        type: flag
+        doc: The UDP port is open.
+      -
+        name: encrypting
+        type: flag
+        doc: The namespace has a key.
+  -
+    name: setting
+    name-prefix: srd-a-setting-
+    enum-name:
+    doc: A setting, or its value for a prefix.
+    attributes:
+      -
+        name: pad
+        type: pad
+      -
+        name: name
+        type: string
+        checks:
+          max-len: 31
+        doc: As ``srdctl config`` shows it.
+      -
+        name: value
+        type: u64
+        doc: In the unit of the setting.
+      -
+        name: default
+        type: u64
+        doc: The value in a new namespace.
+      -
+        name: minimum
+        type: u64
+        doc: The least value allowed.
+      -
+        name: maximum
+        type: u64
+        doc: The greatest value allowed.
+      -
+        name: unit
+        type: u32
+        enum: unit
+        doc: What the value measures.
+      -
+        name: choice
+        type: string
+        multi-attr: true
+        doc: The name of each value, from 0 up.
+      -
+        name: zero
+        type: string
+        doc: 0 is allowed too, and this is its name.
+      -
+        name: help
+        type: string
+        doc: One line that describes it.
+      -
+        name: per-peer
+        type: flag
+        doc: It can be overridden for a prefix.
+      -
+        name: prefix
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: >-
+          The value holds for the peers in this prefix, whose host bits must be
+          zero. For each setting the longest match wins.
+      -
+        name: prefix-length
+        type: u32
+        checks:
+          max: 128
+        doc: In bits; the whole address if absent.
+      -
+        name: reset
+        type: flag
+        doc: >-
+          In place of ``value``: restores the default, or removes the override.
+  -
+    name: config
+    name-prefix: srd-a-config-
+    enum-name:
+    doc: A change of settings.
+    attributes:
+      -
+        name: setting
+        type: nest
+        nested-attributes: setting-change
+        multi-attr: true
+        doc: >-
+          Holds ``name``, then ``value`` or ``reset``, and for an override
+          ``prefix`` and ``prefix-length``. Of two for the same thing, the last
+          counts.
+      -
+        name: replace
+        type: flag
+        doc: Start from the defaults, with no overrides.
+  -
+    name: setting-change
+    subset-of: setting
+    attributes:
+      -
+        name: name
+      -
+        name: value
+      -
+        name: prefix
+      -
+        name: prefix-length
+      -
+        name: reset
+  -
+    name: stat
+    name-prefix: srd-a-stat-
+    enum-name:
+    doc: A counter or a gauge.
+    attributes:
+      -
+        name: pad
+        type: pad
+      -
+        name: name
+        type: string
+        doc: As ``srdctl stats`` shows it.
+      -
+        name: value
+        type: u64
+        doc: Its value in this namespace.
+      -
+        name: gauge
+        type: flag
+        doc: It is a level, which can fall.
+      -
+        name: help
+        type: string
+        doc: One line that describes it.
+      -
+        name: drop
+        type: flag
+        doc: >-
+          It counts packets that were thrown away, and is a cause of the
+          tracepoint ``srd_drop``.
+  -
+    name: peer
+    name-prefix: srd-a-peer-
+    enum-name:
+    doc: A pair of IP addresses.
+    attributes:
+      -
+        name: pad
+        type: pad
+      -
+        name: local
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: This host's address.
+      -
+        name: remote
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: The peer's address.
+      -
+        name: scope
+        type: u32
+        doc: The interface index, for a link-local address.
+      -
+        name: established
+        type: flag
+        doc: The hosts know each other.
+      -
+        name: channels
+        type: u32
+        doc: Pairs of sockets that use it.
+      -
+        name: paths
+        type: u32
+        doc: How many paths it has.
+      -
+        name: good-paths
+        type: u32
+        doc: How many of them are in use.
+      -
+        name: mtu
+        type: u32
+        doc: Bytes.
+      -
+        name: rtt
+        type: u64
+        doc: Nanoseconds, smoothed; 0 until measured.
+      -
+        name: base-rtt
+        type: u64
+        doc: Nanoseconds, without queueing.
+      -
+        name: window
+        type: u32
+        doc: Bytes; may be less than a packet.
+      -
+        name: in-flight
+        type: u32
+        doc: Bytes.
+      -
+        name: sent
+        type: u64
+        doc: Packets.
+      -
+        name: resent
+        type: u64
+        doc: Packets.
+      -
+        name: received
+        type: u64
+        doc: Packets.
+      -
+        name: idle
+        type: u64
+        doc: Nanoseconds since it was last heard from.
+      -
+        name: key
+        type: binary
+        display-hint: hex
+        checks:
+          exact-len: fingerprint-size
+        doc: The fingerprint of the key that it is sent to under.
+  -
+    name: path
+    name-prefix: srd-a-path-
+    enum-name:
+    doc: One UDP source port towards a peer.
+    attributes:
+      -
+        name: pad
+        type: pad
+      -
+        name: local
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: This host's address.
+      -
+        name: remote
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: The peer's address.
+      -
+        name: scope
+        type: u32
+        doc: The interface index, for a link-local address.
+      -
+        name: index
+        type: u32
+        checks:
+          max: 63
+        doc: From 0.
+      -
+        name: port
+        type: u16
+        doc: The UDP source port.
+      -
+        name: state
+        type: u32
+        enum: path-state
+        doc: Whether it carries data.
+      -
+        name: reason
+        type: u32
+        enum: path-reason
+        doc: Why it does not.
+      -
+        name: rtt
+        type: u64
+        doc: Nanoseconds, smoothed; 0 until measured.
+      -
+        name: loss
+        type: u32
+        doc: Recent loss, in parts per million.
+      -
+        name: share
+        type: u32
+        doc: Its part of recent data, in parts per million.
+      -
+        name: sent
+        type: u32
+        doc: Data packets; wraps.
+      -
+        name: lost
+        type: u32
+        doc: Data packets; wraps.
+      -
+        name: disabled
+        type: u8
+        checks:
+          max: 1
+        doc: 1 disables it, and 0 restores it.
+  -
+    name: ping
+    name-prefix: srd-a-ping-
+    enum-name:
+    doc: A probe and its result.
+    attributes:
+      -
+        name: pad
+        type: pad
+      -
+        name: remote
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: The peer's address.
+      -
+        name: scope
+        type: u32
+        doc: The interface index, for a link-local address.
+      -
+        name: path
+        type: u32
+        checks:
+          max: 63
+        doc: A path's index; any path if absent.
+      -
+        name: size
+        type: u32
+        checks:
+          max: 16384
+        doc: Of the IP packet, in bytes.
+      -
+        name: timeout
+        type: u32
+        doc: Milliseconds, from 1 to 60000; 1000 if absent.
+      -
+        name: port
+        type: u16
+        doc: The path's UDP source port.
+      -
+        name: rtt
+        type: u64
+        doc: Nanoseconds.
+      -
+        name: error
+        type: u32
+        doc: >-
+          In place of ``rtt``, an errno. ``ETIMEDOUT``: no answer.
+          ``ECONNREFUSED``: the peer's UDP port is shut. ``ENOKEY``: only one of
+          the hosts has a key. ``EKEYREJECTED``: they have none in common.
+  -
+    name: socket
+    name-prefix: srd-a-socket-
+    enum-name:
+    doc: A bound socket.
+    attributes:
+      -
+        name: pad
+        type: pad
+      -
+        name: local
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: The address that it is bound to.
+      -
+        name: local-port
+        type: u16
+        doc: Its SRD port.
+      -
+        name: remote
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: The address that it is connected to, if any.
+      -
+        name: remote-port
+        type: u16
+        doc: The SRD port that it is connected to.
+      -
+        name: interface
+        type: u32
+        doc: The interface that it is bound to, if any.
+      -
+        name: uid
+        type: u32
+        doc: Its owner.
+      -
+        name: inode
+        type: u64
+        doc: As in ``/proc/PID/fd``.
+      -
+        name: receive-queue
+        type: u64
+        doc: Bytes of the receive buffer in use.
+      -
+        name: receive-buffer
+        type: u32
+        doc: >-
+          ``SO_RCVBUF``.
+      -
+        name: send-queue
+        type: u64
+        doc: Bytes not yet acknowledged, as ``SIOCOUTQ``.
+      -
+        name: send-buffer
+        type: u32
+        doc: >-
+          ``SO_SNDBUF``.
+      -
+        name: channels
+        type: u32
+        doc: Remote sockets that it has state for.
+      -
+        name: waiting
+        type: u32
+        doc: Senders that wait for room in it.
+      -
+        name: delivery
+        type: u32
+        enum: delivery
+        doc: >-
+          ``SRD_DELIVERY``.
+      -
+        name: shared
+        type: flag
+        doc: >-
+          ``SRD_SHARE_PORT`` is set.
+  -
+    name: event
+    name-prefix: srd-a-event-
+    enum-name:
+    doc: Something that happened to a peer.
+    attributes:
+      -
+        name: pad
+        type: pad
+      -
+        name: local
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: This host's address.
+      -
+        name: remote
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: The peer's address.
+      -
+        name: scope
+        type: u32
+        doc: The interface index, for a link-local address.
+      -
+        name: type
+        type: u32
+        enum: event-type
+        doc: What happened.
+      -
+        name: time
+        type: u64
+        doc: Nanoseconds of ``CLOCK_REALTIME``.
+      -
+        name: path
+        type: u32
+        doc: The path's index.
+      -
+        name: port
+        type: u16
+        doc: The path's UDP source port.
+      -
+        name: reason
+        type: u32
+        enum: path-reason
+        doc: Why the path failed.
+      -
+        name: error
+        type: u32
+        doc: An errno.
+      -
+        name: mtu
+        type: u32
+        doc: Bytes.
+      -
+        name: old-mtu
+        type: u32
+        doc: Bytes.
+  -
+    name: key
+    name-prefix: srd-a-key-
+    enum-name:
+    doc: An encryption key.
+    attributes:
+      -
+        name: pad
+        type: pad
+      -
+        name: secret
+        type: binary
+        checks:
+          exact-len: key-size
+        doc: The key itself, which cannot be read back.
+      -
+        name: fingerprint
+        type: binary
+        display-hint: hex
+        checks:
+          exact-len: fingerprint-size
+        doc: Names the key, and is the same on every host.
+      -
+        name: all
+        type: flag
+        doc: Every key.
+      -
+        name: age
+        type: u64
+        doc: Nanoseconds since it was added.
+      -
+        name: peers
+        type: u32
+        doc: Peers that are sent to under it.
+      -
+        name: driver
+        type: string
+        doc: The kernel's implementation of the cipher.
+
+operations:
+  enum-name: srd-cmd
+  list:
+    -
+      name: info-get
+      doc: Describes the module.
+      attribute-set: info
+      do:
+        reply:
+          attributes:
+            - family
+            - wire-version
+            - listening
+            - encrypting
+    -
+      name: config-get
+      doc: >-
+        Lists the settings, with all that a tool needs to parse and print them.
+      attribute-set: setting
+      dump:
+        reply:
+          attributes:
+            - name
+            - value
+            - default
+            - minimum
+            - maximum
+            - unit
+            - choice
+            - zero
+            - help
+            - per-peer
+    -
+      name: config-set
+      doc: >-
+        Changes settings and overrides, all or none. A namespace holds at most
+        4096 overrides, each being one setting for one prefix.
+      attribute-set: config
+      flags: [ uns-admin-perm ]
+      do:
+        request:
+          attributes:
+            - setting
+            - replace
+    -
+      name: stats-get
+      doc: Lists the counters and gauges.
+      attribute-set: stat
+      dump:
+        reply:
+          attributes:
+            - name
+            - value
+            - gauge
+            - help
+            - drop
+    -
+      name: peer-get
+      doc: Lists the peers, or those with the address ``remote``.
+      attribute-set: peer
+      dump:
+        request:
+          attributes:
+            - remote
+            - scope
+        reply:
+          attributes:
+            - local
+            - remote
+            - scope
+            - established
+            - channels
+            - paths
+            - good-paths
+            - mtu
+            - rtt
+            - base-rtt
+            - window
+            - in-flight
+            - sent
+            - resent
+            - received
+            - idle
+            - key
+    -
+      name: path-get
+      doc: >-
+        Lists the paths of every peer, or of those with the address ``remote``.
+      attribute-set: path
+      dump:
+        request:
+          attributes:
+            - remote
+            - scope
+        reply:
+          attributes:
+            - local
+            - remote
+            - scope
+            - index
+            - port
+            - state
+            - reason
+            - rtt
+            - loss
+            - share
+            - sent
+            - lost
+    -
+      name: path-set
+      doc: >-
+        Disables or restores a path. Only ``scope`` is optional. Fails with
+        ``ENOENT`` if there is no such peer, ``ERANGE`` if it has no such path,
+        and ``EBUSY`` for the peer's last enabled path.
+      attribute-set: path
+      flags: [ uns-admin-perm ]
+      do:
+        request:
+          attributes:
+            - remote
+            - scope
+            - index
+            - disabled
+    -
+      name: ping
+      doc: >-
+        Sends one probe to ``remote``. The reply has the request's sequence
+        number, and may come after the ack. The kernel notices a timeout up to 2
+        s late, so a caller should keep its own.
+      attribute-set: ping
+      do:
+        request:
+          attributes:
+            - remote
+            - scope
+            - path
+            - size
+            - timeout
+        reply:
+          attributes:
+            - path
+            - port
+            - rtt
+            - error
+    -
+      name: override-get
+      doc: >-
+        Lists the overrides, sorted by prefix. Sets ``NLM_F_DUMP_INTR`` if the
+        configuration changes meanwhile.
+      attribute-set: setting
+      dump:
+        reply:
+          attributes:
+            - name
+            - value
+            - prefix
+            - prefix-length
+    -
+      name: peer-flush
+      doc: >-
+        Forgets the peers with the address ``remote``, or all peers. One that a
+        socket uses keeps its messages, and forgets only its round-trip time,
+        window, MTU and path states. Fails with ``ENOENT`` if ``remote`` matches
+        none.
+      attribute-set: peer
+      flags: [ uns-admin-perm ]
+      do:
+        request:
+          attributes:
+            - remote
+            - scope
+    -
+      name: socket-get
+      doc: Lists the bound sockets.
+      attribute-set: socket
+      dump:
+        reply:
+          attributes:
+            - local
+            - local-port
+            - remote
+            - remote-port
+            - interface
+            - uid
+            - inode
+            - receive-queue
+            - receive-buffer
+            - send-queue
+            - send-buffer
+            - channels
+            - waiting
+            - delivery
+            - shared
+    -
+      name: event
+      doc: >-
+        Reports a change in a peer or a path. Paths are probed only while there
+        is traffic, so an idle peer causes no events.
+      attribute-set: event
+      mcgrp: events
+      event:
+        attributes:
+          - local
+          - remote
+          - scope
+          - type
+          - time
+          - path
+          - port
+          - reason
+          - error
+          - mtu
+          - old-mtu
+    -
+      name: key-get
+      doc: Lists the keys, oldest first.
+      attribute-set: key
+      dump:
+        reply:
+          attributes:
+            - fingerprint
+            - age
+            - peers
+            - driver
+    -
+      name: key-add
+      doc: >-
+        Adds a key. Fails with ``EEXIST`` if it is there already, and ``ENOSPC``
+        if there are four.
+      attribute-set: key
+      flags: [ uns-admin-perm ]
+      do:
+        request:
+          attributes:
+            - secret
+        reply:
+          attributes:
+            - fingerprint
+    -
+      name: key-del
+      doc: >-
+        Deletes the key with that fingerprint or secret, or all keys. Fails with
+        ``ENOENT`` if there is no such key.
+      attribute-set: key
+      flags: [ uns-admin-perm ]
+      do:
+        request:
+          attributes:
+            - secret
+            - fingerprint
+            - all
+
+mcast-groups:
+  list:
+    -
+      name: events
