@@ -25,7 +25,7 @@ install-srdctl: $(BUILD)/srdctl
 	install -D -t $(prefix)/bin $<
 	$(call manual,srdctl,8)
 	$(data) -t $(share)/bash-completion/completions completion/srdctl
-	-$(data) -t $(share)/srd wireshark/srd.lua
+	$(data) -t $(share)/srd wireshark/srd.lua
 	$(call fill,packaging/setup.in,$(prefix)/libexec/srd/setup,755)
 	$(call fill,packaging/srd.service.in,$(DESTDIR)$(UNITDIR)/srd.service,644)
 	test -e $(config)/srd.conf || $(data) -t $(config) packaging/srd.conf
@@ -38,7 +38,7 @@ install-dev:
 	$(call fill,lib/srd.pc.in,$(share)/pkgconfig/srd.pc,644)
 	$(data) -t $(share)/cmake/srd lib/srd-config.cmake
 	$(call fill,lib/srd-config-version.cmake.in,$(share)/cmake/srd/srd-config-version.cmake,644)
-	-$(data) -t $(share)/srd ../Documentation/netlink/srd.yaml
+	$(data) -t $(share)/srd ../Documentation/netlink/srd.yaml
 	$(data) -t $(DESTDIR)$(EXAMPLEDIR) $(wildcard examples/*.*)
 	find $(DESTDIR)$(EXAMPLEDIR) -name '*.py' -exec chmod 755 {} +
 

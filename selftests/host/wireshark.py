@@ -1,0 +1,292 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""The dissector, run by tshark on captures taken in a guest, and on damaged packets."""
+
+import functools
+import os
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from xml.etree import ElementTree
+
+TOP = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(TOP / "selftests"))
+from lib import tap
+
+CONTROL, PROBE, DATA = range(3)
+NUMBER = 2**32
+PATTERN = bytes(i % 251 for i in range(50000))
+
+scratch = tempfile.TemporaryDirectory()
+folder = Path(scratch.name)
+
+
+class Packet:
+    """The fields of one SRD packet, without their prefix, and its frame's Info column."""
+
+    def __init__(self, tree: ElementTree.Element, info: str) -> None:
+        self.info = info
+        self.fields: dict[str, list[str]] = {}
+        for field in tree.iter("field"):
+            name = field.get("name", "").removeprefix("srd.")
+            self.fields.setdefault(name, []).append(field.get("show", ""))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.fields
+
+    def __getitem__(self, name: str) -> int:
+        return self.numbers(name)[0]
+
+    def numbers(self, name: str) -> list[int]:
+        return [int(text, 0) for text in self.fields.get(name, [])]
+
+    def octets(self, name: str) -> bytes:
+        return bytes.fromhex(self.fields[name][0].replace(":", ""))
+
+    def faults(self) -> list[str]:
+        return [name for name in ("malformed", "unsupported", "trimmed") if name in self]
+
+
+def dissect(capture: Path, *options: str) -> list[Packet]:
+    def tshark(*output: str) -> str:
+        run = subprocess.run(["tshark", "-n", "-X", f"lua_script:{TOP}/tools/wireshark/srd.lua",
+                              "-r", capture, *options, *output], capture_output=True, text=True,
+                             env={**os.environ, "HOME": scratch.name})
+        assert run.returncode == 0 and "Lua" not in run.stderr, run.stderr
+        for line in run.stdout.splitlines():
+            assert "Lua Error" not in line and "Dissector bug" not in line, line
+        return run.stdout
+
+    frames = ElementTree.fromstring(tshark("-T", "pdml"))
+    infos = tshark("-T", "fields", "-e", "_ws.col.Info").splitlines()
+    return [Packet(tree, info) for frame, info in zip(frames, infos, strict=True)
+            for tree in frame.findall("proto[@name='srd']")]
+
+
+@functools.cache
+def data_packets_sent() -> dict[str, int]:
+    """Takes the captures."""
+    program = TOP / "build/selftests/host/capture"
+    subprocess.run(["make", "-s", "-C", TOP / "selftests", program], check=True, stdout=sys.stderr)
+    output = subprocess.check_output([TOP / "tools/lab/guest", "-o", folder, "-k",
+                                      os.environ.get("SRD_KERNEL", "6.12"), program], text=True)
+    lines = (line.split() for line in output.splitlines() if not line.startswith("["))
+    return {name: int(count) for name, count in lines}
+
+
+@functools.cache
+def captured(name: str, *options: str) -> list[Packet]:
+    assert name in data_packets_sent()
+    return dissect(folder / f"{name}.pcap", *options)
+
+
+def having(packets: list[Packet], name: str, value: int | None = None) -> list[Packet]:
+    found = [packet for packet in packets
+             if name in packet and (value is None or packet[name] == value)]
+    assert found, f"no packet has {name} {value}"
+    return found
+
+
+def every_packet_is_found_and_sound() -> None:
+    packets = captured("plain")
+    tap.equal([packet.info for packet in packets if packet.faults()], [])
+    tap.equal(len(having(packets, "type", DATA)), data_packets_sent()["plain"])
+    assert " more]" in having(packets, "aggregate")[0].info
+
+
+def long_message(packets: list[Packet], field: str) -> list[int | None]:
+    """Puts it together from that field of its packets. A byte that none had is None."""
+    message: list[int | None] = [None] * len(PATTERN)
+    for packet in having(packets, "length", len(PATTERN)):
+        tap.equal((packet["source_port"], packet["destination_port"], packet["message"]),
+                  (7001, 7000, 1))
+        message[packet["offset"]:packet["offset"] + packet["payload_length"]] = packet.octets(field)
+    return message
+
+
+def payloads_make_up_the_message() -> None:
+    assert long_message(captured("plain"), "payload") == list(PATTERN)
+
+
+def first_contact() -> None:
+    packets = captured("plain")
+    first, challenge = packets[0], having(packets, "challenge.token")[0]
+    tap.equal(first["token"], 0)
+    assert first.info.startswith(f"DATA 7001 → 7000 Msg=0 Off=0 Len=100/100 Num={first['number']}")
+    tap.equal(challenge.info, f"CONTROL, CHALLENGE {first['number']}")
+    tap.equal(having(packets, "offer.token")[0]["token"], challenge["challenge.token"])
+
+
+def acks_name_what_was_sent() -> None:
+    packets = captured("plain")
+    acked = {number for ack in having(packets, "ack.largest")
+             for first, last in zip(ack.numbers("ack.range.first"), ack.numbers("ack.range.last"))
+             for number in range(first, last + 1)}
+    assert acked <= {packet["number"] for packet in having(packets, "number")}
+    assert None not in long_message([packet for packet in having(packets, "number")
+                                     if packet["number"] in acked], "payload")
+    assert having(packets, "type", PROBE)[-1]["flags.ack_now"]
+
+
+def other_extensions() -> None:
+    packets = captured("plain")
+    data = having(packets, "length", 7 * 1024)[0]
+    refused = having(packets, "destination_port", 6999)[0]
+    assert f"REJECT NO_SOCKET {refused['number']} Count=1" in \
+        having(packets, "reject.reason", 2)[0].info
+    assert "refused" in having(packets, "reject.reason", 1)[0]
+    for name in ("resume", "close"):
+        tap.equal(having(packets, name + ".flow", data["flow"])[0][name + ".token"], data["token"])
+    assert having(packets, "resume.room")[0]["resume.room"] >= 7 * 1024
+    grant = having(packets, "credit.token", data["token"])[-1]
+    assert data["flags.demand"] and 0 < grant["credit.granted"] < 2**20
+
+
+def trimmed_packets_on_another_port() -> None:
+    tap.equal(captured("trimmed"), [])
+    packets = captured("trimmed", "-o", "srd.port:5000")
+    trimmed = having(packets, "trimmed")
+    tap.equal({fault for packet in packets for fault in packet.faults()}, {"trimmed"})
+    tap.equal({packet["number"] for packet in trimmed},
+              {packet["reject.number"] for packet in having(packets, "reject.reason", 6)})
+    assert trimmed[0].info.endswith("[trimmed]")
+    tap.equal(len(having(packets, "type", DATA)), data_packets_sent()["trimmed"])
+
+
+def delivery_modes() -> None:
+    packets = captured("modes")
+    tap.equal([packet.info for packet in packets if packet.faults()], [])
+    for mode, word in enumerate(["", "ordered ", "idempotent ", "unreliable "]):
+        packet = having(packets, "length", 100 + mode)[0]
+        tap.equal(packet["mode"], mode)
+        assert f"/{100 + mode} {word}Num=" in packet.info, packet.info
+    given_up, void = having(packets, "length", 200)[0], having(packets, "message_flags.void", 1)[0]
+    tap.equal((void["flow"], void["message"]), (given_up["flow"], given_up["message"]))
+    assert "VOID]" in void.info, void.info
+    tap.equal({packet["length"] for packet in having(packets, "message_flags.gap", 1)}, {300})
+
+
+def sealed_packets() -> None:
+    packets = captured("sealed")
+    tap.equal([packet.info for packet in packets if packet.faults() or "payload" in packet], [])
+    tap.equal(len(having(packets, "type", DATA)), data_packets_sent()["sealed"])
+    assert " more]" in having(packets, "aggregate")[0].info
+    ciphertext = long_message(packets, "ciphertext")
+    assert len(ciphertext) == len(PATTERN) and None not in ciphertext
+
+    # Each host has one salt, and uses no nonce twice.
+    seals = [(packet.octets("seal.salt"), packet.octets("seal.nonce")) for packet in packets]
+    tap.equal((len({salt for salt, _ in seals}), len(set(seals))), (2, len(packets)))
+    numbered = having(packets, "sequence.token", having(packets, "type", DATA)[-1]["token"])
+    tap.equal(sorted(packet["sequence.number"] for packet in numbered),
+              list(range(2**16, 2**16 + len(numbered))))
+
+
+def key_refusals() -> None:
+    packets = captured("refused")
+    probes, refusals = having(packets, "type", PROBE), having(packets, "type", CONTROL)
+    tap.equal([(probe["flags.sealed"], refusal.info)
+               for probe, refusal in zip(probes, refusals, strict=True)],
+              [(sealed, f"CONTROL, REFUSAL ({reason}) {probe['number']}")
+               for probe, sealed, reason in zip(probes, [0, 1, 1],
+                                                ["needs a key", "has other keys", "has no key"],
+                                                strict=True)])
+
+
+def control(*extensions: bytes, flags: int = 0) -> bytes:
+    return bytes([1, CONTROL, flags, len(b"".join(extensions)) // 4]) + b"".join(extensions)
+
+
+def data(payload: bytes = b"abcd", *, extension: bytes = b"", flags: int = 0, number: int = NUMBER,
+         flow: int = 1, port: int = 7, lag: int = 0, mode: int = 0, message_flags: int = 0,
+         offset: int = 0) -> bytes:
+    return struct.pack("!4B4x3Q2HIH2B2I", 1, DATA, flags, len(extension) // 4, 0x1122334455667788,
+                       number, flow, port, 8, 3, lag, mode, message_flags, 4, offset) + \
+        extension + payload
+
+
+def ack(*ranges: tuple[int, int]) -> bytes:
+    return struct.pack("!4BQ12x", 1, 6 + len(ranges), 0, len(ranges), NUMBER) + \
+        b"".join(struct.pack("!2H", *span) for span in ranges)
+
+
+def frame(datagram: bytes, missing: int = 0) -> bytes:
+    """IPv4 and UDP. A switch has trimmed away @missing bytes."""
+    return struct.pack("!BxH4x2B2x2I4H", 0x45, 28 + len(datagram), 64, 17, 0x0a000001, 0x0a000002,
+                       50000, 4797, 8 + len(datagram) + missing, 0) + datagram
+
+
+def dissect_frames(frames: Iterable[tuple[bytes, int]]) -> list[Packet]:
+    """Takes each frame with how much of it was captured."""
+    raw_ip, capture = 101, folder / "made.pcap"
+    capture.write_bytes(struct.pack("=I2H8x2I", 0xa1b2c3d4, 2, 4, 65535, raw_ip) +
+                        b"".join(struct.pack("=8x2I", kept, len(whole)) + whole[:kept]
+                                 for whole, kept in frames))
+    return dissect(capture)
+
+
+def each_rule_of_validity() -> None:
+    cases = [
+        (data(), ""),
+        (data(b"abcd" + bytes(44), flags=0x80), ""),
+        (control(ack((0, 2), (2, 65533)), bytes([100, 1, 0, 0])), ""),
+        (b"\2" + data()[1:], "unsupported: Unknown version"),
+        (b"\1\3\0\0", "unsupported: Unknown type"),
+        (data(mode=4), "unsupported: Unknown mode"),
+        (control(bytes([128, 1, 0, 0])), "unsupported: Unknown critical extension"),
+        (b"\1\0", "malformed: Shorter than its headers"),
+        (data()[:51], "malformed: Shorter than its headers"),
+        (data(flags=0x80), "malformed: Shorter than its headers"),
+        (control(bytes([100, 101]) + bytes(402)), "malformed: Too many extensions"),
+        (control(bytes([7, 0, 0, 0])), "malformed: Bad extension size"),
+        (control(bytes([7, 2, 0, 0])), "malformed: Bad extension size"),
+        (control(bytes([7, 1, 0, 0])), "malformed: CREDIT is too short"),
+        (data(number=65534), "malformed: Packet number out of range"),
+        (data(number=2**63), "malformed: Packet number out of range"),
+        (control(bytes([8, 5]) + bytes(18)), "malformed: Packet number out of range"),
+        (data(flow=2**63), "malformed: Flow out of range"),
+        (data(port=0), "malformed: Port 0"),
+        (data(lag=4), "malformed: Message lag exceeds the message number"),
+        (data(offset=1), "malformed: Payload runs past the end of the message"),
+        (data(b""), "malformed: Empty part of a message"),
+        (data(b"abc", mode=1), ""),
+        (data(b"abc", mode=2), "malformed: This mode allows one packet only"),
+        (control(ack()), "malformed: Bad number of ack ranges"),
+        (control(ack((1, 1))), "malformed: First ack range is below the largest"),
+        (control(ack((0, 0))), "malformed: Empty ack range"),
+        (control(ack((0, 2), (1, 1))), "malformed: Ack ranges overlap"),
+        (control(ack((0, 2), (2, 65534))), "malformed: Ack reaches too far back"),
+    ]
+    frames = [frame(datagram) for datagram, _ in cases]
+    packets = dissect_frames((whole, len(whole)) for whole in frames)
+    for packet, (_, fault) in zip(packets, cases, strict=True):
+        tap.equal(packet.faults(), fault.split(":")[:1] if fault else [], packet.info)
+        assert fault in packet.info, packet.info
+
+
+def cut_at_every_length() -> None:
+    """By the capture, which is no fault; by a switch; and by a faulty sender."""
+    whole = data(b"abcd" + bytes(44), extension=ack((0, 1), (5, 2)), flags=0x80)
+    sizes = range(1, len(whole))
+    frames = [(frame(whole), 28 + size) for size in sizes]
+    frames += [(frame(whole[:size], len(whole) - size), 28 + size) for size in sizes]
+    frames += [(frame(whole[:size]), 28 + size) for size in range(1, len(whole) - 3)]
+    tap.equal([packet.faults() for packet in dissect_frames(frames)],
+              [[]] * len(sizes) + [["trimmed"]] * len(sizes) + [["malformed"]] * (len(whole) - 4))
+
+
+def aggregate_of_acks() -> None:
+    whole = frame(control(ack((0, 1))) + control(ack((0, 2))))
+    tap.equal([packet["ack.range.count"] for packet in dissect_frames([(whole, len(whole))])],
+              [1, 2])
+
+
+# If the guest fails, each case would start another.
+data_packets_sent()
+tap.run([every_packet_is_found_and_sound, payloads_make_up_the_message, first_contact,
+         acks_name_what_was_sent, other_extensions, trimmed_packets_on_another_port,
+         delivery_modes, sealed_packets, key_refusals, each_rule_of_validity, cut_at_every_length,
+         aggregate_of_acks])
