@@ -1,0 +1,52 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The Debian packages, from `make deb` to their removal.
+# shellcheck disable=SC2317 # The cases are called by name.
+# shellcheck source=selftests/host/lib/installed.sh
+source "${0%/*}/lib/installed.sh"
+
+builds() {
+	exits 0 make -C "$top" deb || tail -n 40 <<<"$output" | sed 's/^/# /'
+	exits 0 cp "$top"/build/deb/*.deb "$scratch"
+	# Only the guest gets DKMS, which hooks into a machine's kernel upgrades.
+	exits 0 env -C "$scratch" apt-get download dkms
+}
+
+# Its spelling check finds words in machine code, where a string's last bytes run into an opcode.
+lintian_is_silent() {
+	exits 0 lintian --allow-root --display-info --pedantic --fail-on error,warning,info,pedantic \
+		--suppress-tags spelling-error-in-binary "$top"/build/deb/*.changes
+}
+
+installs() {
+	# A container's dpkg is often told to leave man pages out.
+	rm -f /etc/dpkg/dpkg.cfg.d/*
+	export DEBIAN_FRONTEND=noninteractive
+	exits 0 dpkg -i "$files"/*.deb || sed 's/^/# /' /var/lib/dkms/srd/*/build/make.log
+	exits 0 dkms status srd
+	says "$release, x86_64: installed"
+	exits 0 stat -c %a /etc/srd/keys
+	says '|700|'
+	exits 0 ls /usr/share/man/{man7/srd.7,man8/srdctl.8}.gz \
+		/usr/share/bash-completion/completions/srdctl
+	exits 0 ls -L /usr/lib/*/{wireshark/plugins/srd.lua,libfabric/libsrd-fi.so}
+}
+
+upgrade_keeps_configuration() {
+	# Or the package's scripts would try to reach that systemd.
+	halt
+	exits 0 dpkg -i "$files"/srdctl_*.deb
+	exits 0 cat /etc/srd/srd.conf
+	says '|paths 7|'
+}
+
+purges() {
+	exits 0 dpkg --purge srd-dkms srdctl libsrd-dev libfabric-srd
+	exits 1 modinfo srd
+	exits 1 test -e /etc/srd
+	exits 1 test -L /etc/systemd/system/sysinit.target.wants/srd.service
+}
+
+[ "${1:-}" = --inside ] || here_then_in_guest builds lintian_is_silent
+become_fresh_host "$2" "$3"
+run_cases installs "${installed_cases[@]}" upgrade_keeps_configuration purges
