@@ -60,6 +60,5 @@ uninstall:
 	rm -f $(patsubst examples/%,$(DESTDIR)$(EXAMPLEDIR)/%,$(wildcard examples/*.*))
 	rm -rf $(prefix)/include/srd $(prefix)/libexec/srd $(share)/cmake/srd $(share)/srd
 	rm -f $(DESTDIR)$(FABRICDIR)/libsrd-fi.so
-	rm -rf $(prefix)/include/srd $(share)/cmake/srd $(share)/srd
 
 .PHONY: install install-srdctl install-dev install-provider install-source uninstall
