@@ -61,7 +61,9 @@ static struct srd_cipher *sending_cipher(struct srd_keyring *ring, u32 serial)
 
 	if (!ring || !serial)
 		return NULL;
-	key = srd_keyring_find(ring, serial) ?: srd_keyring_find(ring, U32_MAX);
+	key = srd_keyring_find(ring, serial);
+	if (unlikely(!key || key->serial != serial))
+		key = srd_keyring_find(ring, U32_MAX);
 	return key ? rcu_dereference(key->sending) : NULL;
 }
 

@@ -48,7 +48,7 @@ static void send_control(struct srd_peer *peer, struct srd_headers *headers)
 	}
 	departure.class = srd_peer_setting(peer, DSCP_CONTROL) << 2;
 	if (unlikely(departure.key))
-		srd_trust_write_sequence(peer, headers);
+		departure.key = srd_trust_prepare_control(peer, headers);
 	skb = srd_egress_alloc(&departure, headers, 0);
 	if (!skb) {
 		srd_peer_drop(peer, tx_no_memory, 1);

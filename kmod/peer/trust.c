@@ -40,6 +40,7 @@ void srd_trust_try_newest(struct srd_peer *peer)
 
 void srd_trust_forget_inward(struct srd_trust *trust)
 {
+	trust->their_key = 0;
 	srd_replay_clear(&trust->numbered);
 	srd_replay_clear(&trust->their_controls);
 }
@@ -49,13 +50,18 @@ void srd_trust_forget_outward(struct srd_trust *trust)
 	srd_replay_clear(&trust->our_controls);
 }
 
-void srd_trust_write_sequence(struct srd_peer *peer, struct srd_headers *headers)
+/*
+ * Numbers a control packet, and returns the key to seal it under. Nobody refuses
+ * one that they cannot read, so it must be a key that the peer is known to have.
+ */
+u32 srd_trust_prepare_control(struct srd_peer *peer, struct srd_headers *headers)
 {
 	struct srd_sequence_extension *sequence;
 
 	sequence = srd_headers_extend(headers, SRD_X_SEQUENCE, sizeof(*sequence));
 	sequence->token = cpu_to_be64(peer->their_token ?: peer->token);
 	sequence->number = cpu_to_be64(SRD_LAG_UNKNOWN + ++peer->trust.sequence);
+	return peer->trust.their_key ?: peer->trust.key;
 }
 
 static bool window_accepts(struct srd_peer *peer, struct srd_replay *window, __be64 number,
@@ -89,20 +95,28 @@ static bool control_is_new(struct srd_peer *peer, struct srd_extensions *extensi
 	return false;
 }
 
+/* A peer that is new, or has restarted, may lack the key that we would choose. */
+static void follow_key(struct srd_peer *peer, u32 key)
+{
+	struct srd_trust *trust = &peer->trust;
+
+	if (unlikely(key != trust->key) && (key > trust->key || !trust->their_key) &&
+	    srd_keyring_at_most(peer->sn, key) == key)
+		use_key(peer, key);
+	trust->their_key = key;
+	trust->refused_keys = 0;
+}
+
 /* @packet is genuine, and if it is numbered it bears the token in use. Is it no replay? */
 bool srd_trust_is_new(struct srd_peer *peer, struct srd_packet *packet)
 {
 	const struct srd_probe_header *header = &packet->headers.probe;
-	struct srd_trust *trust = &peer->trust;
-	u32 key = packet->arrival.key;
 
 	if (header->common.type == SRD_CONTROL ? !control_is_new(peer, &packet->extensions) :
-	    !window_accepts(peer, &trust->numbered, header->number, packet->count,
+	    !window_accepts(peer, &peer->trust.numbered, header->number, packet->count,
 			    ntohs(header->lag)))
 		return false;
-	trust->refused_keys = 0;
-	if (unlikely(key > trust->key) && srd_keyring_at_most(peer->sn, key) == key)
-		use_key(peer, key);
+	follow_key(peer, packet->arrival.key);
 	return true;
 }
 

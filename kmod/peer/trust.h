@@ -11,6 +11,7 @@ struct srd_peer;
 /* Under the peer's lock. Each replay window lasts as long as its token does. */
 struct srd_trust {
 	u32 key;			/* a serial number; 0 sends in the clear */
+	u32 their_key;			/* of the last packet taken from them, or 0 */
 	u32 refused_keys;		/* in a row */
 	u64 key_since;			/* the first packet under @key */
 	int refusal;			/* why the peer last turned us away, as an errno */
@@ -27,7 +28,7 @@ void srd_trust_try_newest(struct srd_peer *peer);
 void srd_trust_forget_inward(struct srd_trust *trust);
 void srd_trust_forget_outward(struct srd_trust *trust);
 
-void srd_trust_write_sequence(struct srd_peer *peer, struct srd_headers *headers);
+u32 srd_trust_prepare_control(struct srd_peer *peer, struct srd_headers *headers);
 bool srd_trust_is_new(struct srd_peer *peer, struct srd_packet *packet);
 bool srd_trust_takes_hint(struct srd_peer *peer);
 void srd_trust_refused(struct srd_peer *peer, const struct srd_refusal_extension *refusal);
