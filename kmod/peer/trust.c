@@ -64,12 +64,26 @@ u32 srd_trust_prepare_control(struct srd_peer *peer, struct srd_headers *headers
 	return peer->trust.their_key ?: peer->trust.key;
 }
 
-static bool window_accepts(struct srd_peer *peer, struct srd_replay *window, __be64 number,
-			   u32 count, u32 lag)
+static bool numbered_is_new(struct srd_peer *peer, struct srd_packet *packet)
 {
-	if (likely(srd_replay_accept(window, be64_to_cpu(number), count, lag)))
+	const struct srd_probe_header *header = &packet->headers.probe;
+
+	if (likely(srd_replay_accept(&peer->trust.numbered, be64_to_cpu(header->number),
+				     packet->count, ntohs(header->lag))))
 		return true;
-	srd_peer_drop(peer, rx_replayed, count);
+	/* One replayed packet must not take its neighbours with it. */
+	if (packet->count > 1)
+		packet->divide = true;
+	else
+		srd_peer_drop(peer, rx_replayed, 1);
+	return false;
+}
+
+static bool sequence_is_new(struct srd_peer *peer, struct srd_replay *window, __be64 number)
+{
+	if (likely(srd_replay_accept(window, be64_to_cpu(number), 1, SRD_LAG_UNKNOWN)))
+		return true;
+	srd_peer_drop(peer, rx_replayed, 1);
 	return false;
 }
 
@@ -81,11 +95,9 @@ static bool control_is_new(struct srd_peer *peer, struct srd_extensions *extensi
 	struct srd_trust *trust = &peer->trust;
 
 	if (token && token == peer->token)
-		return window_accepts(peer, &trust->our_controls, sequence->number, 1,
-				      SRD_LAG_UNKNOWN);
+		return sequence_is_new(peer, &trust->our_controls, sequence->number);
 	if (token && token == peer->their_token)
-		return window_accepts(peer, &trust->their_controls, sequence->number, 1,
-				      SRD_LAG_UNKNOWN);
+		return sequence_is_new(peer, &trust->their_controls, sequence->number);
 	/* It has no sequence, but taking it up puts the number that it names out of date. */
 	if (challenge && srd_flight_has_sent(&peer->flight, be64_to_cpu(challenge->number))) {
 		*extensions = (struct srd_extensions){ .of[SRD_X_CHALLENGE] = challenge };
@@ -110,11 +122,9 @@ static void follow_key(struct srd_peer *peer, u32 key)
 /* @packet is genuine, and if it is numbered it bears the token in use. Is it no replay? */
 bool srd_trust_is_new(struct srd_peer *peer, struct srd_packet *packet)
 {
-	const struct srd_probe_header *header = &packet->headers.probe;
+	bool control = packet->headers.common.type == SRD_CONTROL;
 
-	if (header->common.type == SRD_CONTROL ? !control_is_new(peer, &packet->extensions) :
-	    !window_accepts(peer, &peer->trust.numbered, header->number, packet->count,
-			    ntohs(header->lag)))
+	if (control ? !control_is_new(peer, &packet->extensions) : !numbered_is_new(peer, packet))
 		return false;
 	follow_key(peer, packet->arrival.key);
 	return true;

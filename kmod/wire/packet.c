@@ -102,6 +102,7 @@ static void discard(struct srd_net *sn, const struct srd_packet *packet, int err
 void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct srd_arrival *arrival)
 {
 	u32 total = skb->len, stride = skb_shinfo(skb)->gso_size ?: total, at = 0;
+	u32 divided_until = 0;
 	struct srd_cursor cursor;
 	struct srd_packet packet __uninitialized;
 
@@ -118,7 +119,7 @@ void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct sr
 	packet.arrival = *arrival;
 	packet.skb = skb;
 	do {
-		u32 size = min(stride, total - at);
+		u32 size = min(stride, total - at), end = at + size;
 		int err = -EBADMSG;
 
 		srd_cursor_start(&cursor, skb);
@@ -126,16 +127,22 @@ void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct sr
 			err = read_first(&packet, &cursor, size);
 		if (unlikely(err)) {
 			discard(sn, &packet, err, !at);
-			at += size;
+			at = end;
 			continue;
 		}
 		packet.start = at + packet.headers.length;
-		at += size;
-		if (at < total)
-			at += extend_run(&packet, &cursor, total - at);
-		packet.last = at == total;
-		srd_count_n(sn, rx_packets, packet.count);
+		if (likely(at >= divided_until)) {
+			if (end < total)
+				end += extend_run(&packet, &cursor, total - end);
+			srd_count_n(sn, rx_packets, packet.count);
+		}
+		packet.last = end == total;
+		packet.divide = false;
 		srd_peer_input(sn, &packet);
+		if (unlikely(packet.divide))
+			divided_until = end;
+		else
+			at = end;
 	} while (at < total);
 
 	if (packet.skb)

@@ -32,6 +32,7 @@ struct srd_packet {
 	u32 step;	/* payload in each packet but the last */
 	u32 payload;	/* in all of them */
 	bool last;	/* nothing follows in @skb */
+	bool divide;	/* the peer layer took none of the run, and wants them one by one */
 	struct srd_extensions extensions;
 	struct srd_headers headers;
 };
