@@ -166,7 +166,8 @@ static bool list_pieces(struct srd_job *job, struct scatterlist *list, u32 assoc
 bool srd_job_prepare(struct srd_job *job, struct srd_cursor *from, u32 from_length,
 		     struct srd_cursor *to, u32 to_length)
 {
-	u32 associated = offsetof(typeof(job->associated), headers) + job->associated.headers.length;
+	u32 associated = offsetof(typeof(job->associated), headers) +
+			 job->associated.headers.length;
 
 	aead_request_set_ad(&job->request, associated);
 	aead_request_set_crypt(&job->request, job->source, job->destination, from_length,

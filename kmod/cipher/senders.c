@@ -50,6 +50,8 @@ void srd_senders_expire(struct srd_keyring *ring, struct list_head *retired)
 static struct srd_cipher *add_sender(struct srd_keyring *ring, const struct srd_label *label,
 				     struct list_head *retired)
 {
+	/* A peer has two keys in use while it changes over. */
+	u64 limit = 2 * srd_setting(ring->sn, MAX_PEERS);
 	struct srd_key *key = srd_keyring_match(ring, label);
 	struct srd_senders *senders = &ring->senders;
 	struct srd_cipher *cipher;
@@ -65,9 +67,9 @@ static struct srd_cipher *add_sender(struct srd_keyring *ring, const struct srd_
 		list_add(&cipher->node, retired);
 		return ERR_PTR(err);
 	}
-	/* A peer has two keys in use while it changes over. */
-	while (!srd_gauge_take(ring->sn, SRD_STAT_sender_keys, 2 * srd_setting(ring->sn, MAX_PEERS)))
-		retire_sender(ring, list_first_entry(&senders->all, typeof(*cipher), node), retired);
+	while (!srd_gauge_take(ring->sn, SRD_STAT_sender_keys, limit))
+		retire_sender(ring, list_first_entry(&senders->all, typeof(*cipher), node),
+			      retired);
 	list_add_tail(&cipher->node, &senders->all);
 	return cipher;
 }

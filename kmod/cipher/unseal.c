@@ -53,7 +53,7 @@ static void pass_up_unsealed(struct srd_job *job)
 		kfree_skb(skb);
 		return;
 	}
-	if (READ_ONCE(job->cipher->used_at) != jiffies)
+	if (time_after(jiffies, READ_ONCE(job->cipher->used_at)))
 		WRITE_ONCE(job->cipher->used_at, jiffies);
 	skb_shinfo(skb)->gso_size = skb->len > stride ? stride : 0;
 #ifdef CONFIG_NET_RX_BUSY_POLL
@@ -74,7 +74,7 @@ void srd_unseal_with(struct srd_keyring *ring, struct srd_cipher *cipher,
 	struct srd_job *job = srd_job_create(ring, cipher, sealed->skb, 0,
 					     sealed->length - sealed->count * SRD_TRAILER_SIZE);
 
-	if (unlikely(IS_ERR(job))) {
+	if (IS_ERR(job)) {
 		if (PTR_ERR(job) == -ENOBUFS)
 			srd_drop(ring->sn, hosts, rx_cipher_busy, sealed->count);
 		else

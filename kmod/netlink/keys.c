@@ -130,7 +130,7 @@ int srd_netlink_key_get(struct sk_buff *skb, struct netlink_callback *cb)
 	return skb->len;
 }
 
-/* Adds the fingerprint of the key with @serial, if there is such a key. Returns whether it fitted. */
+/* Adds the fingerprint of the key with @serial, if there is one. Returns whether it fitted. */
 bool srd_netlink_put_key(struct sk_buff *skb, int type, struct srd_net *sn, u32 serial)
 {
 	const struct srd_key *key;

@@ -81,7 +81,7 @@ void srd_peer_input(struct srd_net *sn, struct srd_packet *packet)
 
 	if (numbered && unlikely(!peer || !peer->their_token ||
 				 peer->their_token != be64_to_cpu(headers->probe.token))) {
-		/* An ack that rode on it is good even so, unless it must be shown to be no replay. */
+		/* An ack that rode on it is good even so, unless replays must be ruled out. */
 		if (peer && extended && !packet->arrival.key) {
 			apply_extensions(peer, &packet->extensions);
 			srd_schedule_push(peer);

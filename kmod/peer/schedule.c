@@ -175,7 +175,8 @@ static bool send_next(struct srd_peer *peer, u32 bytes)
 		source = choose_by_level(peer, turn, &out_of_turn);
 	if (!srd_transmit_aim(peer, srd_paths_pick(&peer->paths), source, &shot))
 		return false;
-	size = shot.step + sizeof(struct srd_data_header) + (peer->trust.key ? SRD_TRAILER_SIZE : 0);
+	size = shot.step + sizeof(struct srd_data_header) +
+	       (peer->trust.key ? SRD_TRAILER_SIZE : 0);
 	count = clamp_t(u32, bytes / size, 1, peer->offering ? 1 : SRD_BURST_PACKETS);
 	if (!srd_source_next(source, shot.step, count, &piece))
 		return true;

@@ -147,8 +147,9 @@ bool srd_trust_takes_hint(struct srd_peer *peer)
 static bool fall_back(struct srd_peer *peer)
 {
 	struct srd_trust *trust = &peer->trust;
+	u32 older = srd_keyring_at_most(peer->sn, trust->key - 1);
 
-	use_key(peer, srd_keyring_at_most(peer->sn, trust->key - 1) ?: srd_keyring_newest(peer->sn));
+	use_key(peer, older ?: srd_keyring_newest(peer->sn));
 	if (++trust->refused_keys < srd_keyring_count(peer->sn))
 		return true;
 	trust->refused_keys = 0;
@@ -185,9 +186,8 @@ void srd_trust_refused(struct srd_peer *peer, const struct srd_refusal_extension
 int srd_trust_silence_error(const struct srd_peer *peer)
 {
 	const struct srd_trust *trust = &peer->trust;
+	bool refused = trust->refused_at > peer->heard_at &&
+		       peer->now - trust->refused_at < 2 * srd_peer_setting(peer, PEER_TIMEOUT);
 
-	if (trust->refused_at > peer->heard_at &&
-	    peer->now - trust->refused_at < 2 * srd_peer_setting(peer, PEER_TIMEOUT))
-		return trust->refusal;
-	return ETIMEDOUT;
+	return refused ? trust->refusal : ETIMEDOUT;
 }
