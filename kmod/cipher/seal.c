@@ -49,6 +49,8 @@ static void send_sealed(struct srd_job *job)
 		return;
 	}
 	srd_egress_wrap(sn, job->out, &job->seal.departure, job->stride + SRD_TRAILER_SIZE);
+	/* Forged ICMP can lower a route's MTU behind our back, and some messages cannot be cut. */
+	srd_egress_fit(sn, job->out);
 	srd_egress_send(sn, job->out);
 }
 

@@ -151,7 +151,7 @@ static inline bool srd_peer_has_backlog(const struct srd_peer *peer)
 static inline u32 srd_peer_payload_limit(const struct srd_peer *peer)
 {
 	if (unlikely(peer->trust.key))
-		return peer->mtu.route - peer->outer - sizeof(struct srd_data_header);
+		return SRD_MTU_MAX;
 	return peer->step;
 }
 

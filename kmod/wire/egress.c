@@ -89,6 +89,18 @@ void srd_egress_wrap(struct srd_net *sn, struct sk_buff *skb, const struct srd_d
 	skb_reset_network_header(skb);
 }
 
+/* Lets IP fragment the wrapped @skb, if it is one packet and its route would refuse it. */
+void srd_egress_fit(struct srd_net *sn, struct sk_buff *skb)
+{
+	if (skb_is_gso(skb) || likely(skb->len <= dst_mtu(skb_dst(skb))))
+		return;
+	skb->ignore_df = true;
+	if (skb->protocol == htons(ETH_P_IP)) {
+		ip_hdr(skb)->frag_off = 0;
+		ip_select_ident(sn->net, skb, NULL);
+	}
+}
+
 /* How another packet could leave as the wrapped @skb would. It lends its route. */
 void srd_egress_describe(const struct sk_buff *skb, struct srd_hosts *hosts,
 			 struct srd_departure *departure)

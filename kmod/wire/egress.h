@@ -42,6 +42,7 @@ struct sk_buff *srd_egress_alloc(const struct srd_departure *departure,
 				 const struct srd_headers *headers, u32 tailroom);
 void srd_egress_wrap(struct srd_net *sn, struct sk_buff *skb, const struct srd_departure *departure,
 		     u32 segment_size);
+void srd_egress_fit(struct srd_net *sn, struct sk_buff *skb);
 void srd_egress_describe(const struct sk_buff *skb, struct srd_hosts *hosts,
 			 struct srd_departure *departure);
 void srd_egress_send(struct srd_net *sn, struct sk_buff *skb);
