@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "lib/test.h"
+#include "lib/keys.h"
 
 /* Reserved for Econet, which Linux no longer has. */
 #define SPARE_FAMILY	19
@@ -121,6 +122,22 @@ TEST_F(module, unload_under_traffic)
 		net.rx = srd_bound(net.b, net.to);
 	}
 	deliver(net.tx, &net.to, net.rx, 10 * KIB);
+}
+
+TEST_F(module, unload_under_encrypted_traffic)
+{
+	struct key keys[MOST_KEYS];
+
+	network_direct(&net, AF_INET);
+	share_key(&net, 1);
+	link_impair(&net.a_link, (struct faults){ .delay = 5 * MS, .loss = 20 });
+	send_many(net.tx, &net.to, 0, 50, 3 * KIB);
+	receive(net.rx);
+	close(net.tx);
+	close(net.rx);
+	ASSERT_EQ(unload(), 0);
+	ASSERT_TRUE(load(""));
+	EXPECT_EQ(keys_of(net.a, keys), 0);
 }
 
 TEST_F(module, unload_with_undelivered_messages)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A namespace can be deleted at any moment. Its links vanish when the kernel has finished. */
 #include "lib/test.h"
+#include "lib/keys.h"
 
 #define SIZE	(20 * KIB)
 
@@ -33,6 +34,18 @@ TEST_F(each_ip, receiver_deleted_under_traffic)
 	delete_and_wait(net.b, net.rx, &net.a_link);
 	wait_until(!unacknowledged(net.tx));
 	EXPECT_EQ(events(net.tx) & POLLERR ? 1 : 0, counter(net.a, "tx_failed") > 0);
+}
+
+TEST_F(each_ip, deleted_under_encrypted_traffic)
+{
+	share_key(&net, 1);
+	give_key(net.b, 2);
+	link_impair(&net.a_link, faults);
+	send_many(net.tx, &net.to, 0, 10, SIZE);
+	receive(net.rx);
+	configure(net.a, "peer-timeout", SECOND);
+	delete_and_wait(net.b, net.rx, &net.a_link);
+	wait_until(!unacknowledged(net.tx));
 }
 
 /* As when a container's last process sends and exits. */

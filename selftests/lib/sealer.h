@@ -13,7 +13,7 @@
 #include "keys.h"
 #include "relay.h"
 
-#define FIRST_NUMBER	(1ULL << 40)
+#define FIRST_NUMBER	1000000000000ULL
 
 struct sealer {
 	uint8_t label[LABEL_SIZE];

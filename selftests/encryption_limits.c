@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a holder of the key can make a receiver keep is bounded, and no bound lets a replay in. */
+#include <openssl/evp.h>
+
+#include "lib/test.h"
+#include "lib/sealer.h"
+
+#define MOST_RANGES	256
+#define REACH		65535
+
+static struct sealer sealer;
+static uint64_t token;
+
+FIXTURE(keyed) {};
+
+FIXTURE_SETUP(keyed)
+{
+	network_direct(&net, AF_INET);
+	give_key(net.b, 1);
+	relay_start(&net);
+	sealer = sealer_new(1);
+	token = fetch_token(&sealer);
+}
+
+FIXTURE_TEARDOWN(keyed) {}
+
+/* Of an idempotent message, so that only the replay window keeps a copy from being delivered. */
+static void give(int number)
+{
+	give_sealed(&sealer, (struct data){
+		.token = token,
+		.number = FIRST_NUMBER + number,
+		.mode = SRD_IDEMPOTENT,
+		.length = SMALLEST,
+		.payload = SMALLEST,
+	});
+}
+
+static void require_taken(int number)
+{
+	give(number);
+	receive(net.rx);
+}
+
+static void require_refused(int number)
+{
+	uint64_t before = counter(net.b, "rx_replayed");
+
+	give(number);
+	wait_until(counter(net.b, "rx_replayed") > before);
+	require(!(events(net.rx) & POLLIN));
+}
+
+TEST_F(keyed, window_takes_any_order_within_its_reach)
+{
+	static const int numbers[] = { REACH + 10, 10, 5000, 4998, 4999, 11, REACH + 9 };
+
+	for (int i = 0; i < ARRAY_SIZE(numbers); i++)
+		require_taken(numbers[i]);
+	for (int i = 0; i < ARRAY_SIZE(numbers); i++)
+		require_refused(numbers[i]);
+	require_refused(9);
+}
+
+TEST_F(keyed, window_gives_up_its_oldest_gaps)
+{
+	for (int range = 1; range <= MOST_RANGES; range++)
+		require_taken(4 * range);
+	require_taken(3);
+	require_taken(4 * (MOST_RANGES + 1));
+
+	require_refused(2);
+	require_refused(3);
+	require_refused(4);
+	require_refused(8);
+	require_taken(7);
+	require_refused(4 * (MOST_RANGES + 1));
+}
+
+TEST_F(keyed, derived_keys_are_dropped_and_made_again)
+{
+	struct sealer first = sealer;
+
+	configure(net.b, "max-peers", 2);
+	for (int number = 1; number <= 8; number++) {
+		sealer = sealer_new(1);
+		require_taken(number);
+	}
+	EXPECT_EQ(counter(net.b, "sender_keys"), 4);
+	sealer = first;
+	require_taken(9);
+	require_refused(1);
+	delete_key(net.b, 1);
+	EXPECT_EQ(counter(net.b, "sender_keys"), 0);
+}
+
+TEST_F(keyed, authentic_packets_are_still_checked)
+{
+	give_sealed(&sealer, (struct data){ token, 1, .length = 8, .payload = 8 });
+	give_sealed(&sealer, (struct data){ token, FIRST_NUMBER, .length = 8, .payload = 9 });
+	wait_until(counter(net.b, "rx_malformed") == 2);
+	require_taken(0);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+/* With a key, a capture of the link holds nothing of any message. */
+#include "lib/test.h"
+#include "lib/keys.h"
+
+static const char phrase[] = "plain text! ";
+
+/* In every mode, from first contact on. Tells whether the phrase was seen on the link. */
+static bool capture_shows_phrase(void)
+{
+	static char text[30 * KIB], frame[64 * KIB + 100];
+	static const struct { int mode, size; } messages[] = {
+		{ SRD_UNORDERED, 100 }, { SRD_UNORDERED, sizeof(text) }, { SRD_ORDERED, 3 * KIB },
+		{ SRD_IDEMPOTENT, 30 }, { SRD_UNRELIABLE, 1200 },
+	};
+	int tap = link_tap(&net.b_link), size, captured = 0;
+	bool shown = false;
+
+	for (int i = 0; i < sizeof(text); i++)
+		text[i] = phrase[i % strlen(phrase)];
+	for (int i = 0; i < ARRAY_SIZE(messages); i++) {
+		set_option(net.tx, SOL_SRD, SRD_DELIVERY, messages[i].mode);
+		must(sendto(net.tx, text, messages[i].size, 0, &net.to.any, address_size(net.to)));
+		/* An idempotent message can come twice. */
+		wait_until(recv(net.rx, frame, sizeof(frame), MSG_DONTWAIT) == messages[i].size);
+		require(!memcmp(frame, text, messages[i].size));
+	}
+	while ((size = recv(tap, frame, sizeof(frame), MSG_DONTWAIT)) > 0) {
+		shown |= !!memmem(frame, size, phrase, strlen(phrase));
+		captured += size;
+	}
+	require(captured > sizeof(text));
+	close(tap);
+	return shown;
+}
+
+TEST_F(each_ip, capture_holds_no_plaintext)
+{
+	share_key(&net, 1);
+	EXPECT_FALSE(capture_shows_phrase());
+	link_offloads_off(&net.a_link);
+	EXPECT_FALSE(capture_shows_phrase());
+}
+
+TEST_F(direct, keys_take_effect_on_a_known_peer)
+{
+	EXPECT_TRUE(capture_shows_phrase());
+	share_key(&net, 1);
+	EXPECT_FALSE(capture_shows_phrase());
+	delete_key(net.a, 1);
+	delete_key(net.b, 1);
+	EXPECT_TRUE(capture_shows_phrase());
+}
+
+/* These were cut into packets with no room for a trailer. */
+TEST_F(direct, messages_queued_before_the_key_are_sealed)
+{
+	char frame[2 * KIB], marked[16];
+	int tap, size;
+
+	memset(marked, MARKED_BYTE, sizeof(marked));
+	link_offloads_off(&net.a_link);
+	deliver(net.tx, &net.to, net.rx, 100);
+	network_stall(&net);
+	send_marked(net.tx, &net.to, 20 * KIB);
+	share_key(&net, 1);
+	tap = link_tap(&net.b_link);
+	network_resume(&net);
+	receive_marked(net.rx, 20 * KIB);
+	ASSERT_TRUE(events(tap) & POLLIN);
+	while ((size = recv(tap, frame, sizeof(frame), MSG_DONTWAIT)) > 0)
+		ASSERT_EQ(memmem(frame, size, marked, sizeof(marked)), NULL);
+}
+
+TEST_HARNESS_MAIN
