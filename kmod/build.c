@@ -8,10 +8,13 @@
 #include "entry.h"
 
 #include "core/overrides.c"
+#include "core/pages.c"
+#include "core/pool.c"
 #include "core/ranges.c"
 #include "core/replay.c"
 #include "core/settings.c"
 
+#include "wire/chain.c"
 #include "wire/codec.c"
 #include "wire/cursor.c"
 #include "wire/egress.c"
@@ -49,6 +52,7 @@
 #include "peer/window.c"
 
 #include "channel/admission.c"
+#include "channel/borrowed.c"
 #include "channel/channel.c"
 #include "channel/finish.c"
 #include "channel/inbound.c"
@@ -75,6 +79,15 @@
 #include "socket/send.c"
 #include "socket/sndbuf.c"
 #include "socket/source.c"
+
+#include "transparent/capture.c"
+#include "transparent/inject.c"
+#include "transparent/inner.c"
+#include "transparent/inward.c"
+#include "transparent/mode.c"
+#include "transparent/outward.c"
+#include "transparent/resequence.c"
+#include "transparent/tunnel.c"
 
 #include "netlink/config.c"
 #include "netlink/events.c"

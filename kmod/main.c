@@ -4,12 +4,14 @@
 #include <linux/srd.h>
 
 #include "channel/inbound.h"
-#include "cipher/job.h"
+#include "cipher/keyring.h"
+#include "core/pages.h"
 #include "netlink/netlink.h"
 #include "peer/table.h"
 #include "peer/token.h"
 #include "socket/family.h"
 #include "socket/port.h"
+#include "transparent/mode.h"
 #include "wire/listener.h"
 
 static int family = AF_SRD;
@@ -24,6 +26,7 @@ unsigned int srd_net_id __ro_after_init;
 
 static void free_net(struct srd_net *sn)
 {
+	srd_transparent_exit(sn);
 	srd_keyring_exit(sn);
 	srd_listener_exit(sn);
 	srd_ports_exit(sn);
@@ -46,7 +49,7 @@ static int __net_init srd_net_init(struct net *net)
 	if (!sn->counters)
 		return -ENOMEM;
 	err = srd_granter_init(sn) ?: srd_ports_init(sn) ?: srd_listener_init(sn) ?:
-	      srd_peers_init(sn);
+	      srd_transparent_init(sn) ?: srd_peers_init(sn);
 	if (err)
 		free_net(sn);
 	return err;
@@ -63,6 +66,7 @@ static void __net_exit srd_net_stop(struct net *net)
 
 	srd_listener_close(sn);
 	srd_keyring_stop(sn);
+	srd_transparent_stop(sn);
 	srd_granter_stop(sn);
 	srd_peers_stop(sn);
 }
@@ -120,7 +124,7 @@ static const struct {
 	{ srd_message_cache_create, srd_message_cache_destroy },
 	{ srd_inbound_cache_create, srd_inbound_cache_destroy },
 	{ srd_sock_cache_create, srd_sock_cache_destroy },
-	{ NULL, srd_job_free_pages },
+	{ NULL, srd_pages_free },
 	{ register_namespaces, unregister_namespaces },
 	{ open_initial_port },
 	{ srd_token_watch_addresses, srd_token_unwatch_addresses },

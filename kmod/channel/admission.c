@@ -1,18 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "channel/admission.h"
 
-/* Lends the channel to the socket that takes @packet, or returns NULL and says why. */
+static struct srd_channel *open_for(struct srd_peer *peer, const struct srd_packet *packet)
+{
+	const struct srd_data_header *data = &packet->headers.data;
+	struct sock *sk;
+
+	if (unlikely(!data->destination_port))
+		return srd_tunnel_takes(peer, packet) ? srd_tunnel_channel(peer) :
+							ERR_PTR(-ECONNREFUSED);
+	sk = srd_admission_socket(peer, packet);
+	if (!sk)
+		return ERR_PTR(-ECONNREFUSED);
+	return srd_channel_open(peer, sk, data->destination_port, data->source_port);
+}
+
+/* Lends the channel that takes @packet, or returns NULL and says why. */
 struct srd_channel *srd_admission_find(struct srd_peer *peer, const struct srd_packet *packet,
 				       enum srd_rejection *verdict)
 {
-	const struct srd_data_header *data = &packet->headers.data;
-	struct sock *sk = srd_admission_socket(peer, packet);
-	struct srd_channel *channel;
+	struct srd_channel *channel = open_for(peer, packet);
 
 	*verdict = SRD_REJECT_NO_SOCKET;
-	if (!sk)
-		return NULL;
-	channel = srd_channel_open(peer, sk, data->destination_port, data->source_port);
 	if (!IS_ERR(channel))
 		return channel;
 	if (PTR_ERR(channel) != -ECONNREFUSED)
@@ -53,7 +62,7 @@ enum srd_rejection srd_admission_begin(struct srd_channel *home, const struct sr
 	if (unlikely(home->shared) && data->mode != SRD_ORDERED)
 		channel = spread(home, packet);
 	if (likely(!channel)) {
-		verdict = srd_rcvbuf_admit(home, packet, how);
+		verdict = srd_owner_admit(home, packet, how);
 		if (unlikely(verdict))
 			return verdict;
 		channel = home;
@@ -61,7 +70,7 @@ enum srd_rejection srd_admission_begin(struct srd_channel *home, const struct sr
 
 	*inbound = srd_inbound_create(ntohl(data->message), ntohl(data->length));
 	if (unlikely(!*inbound)) {
-		srd_rcvbuf_unreserve(channel, ntohl(data->length), how == SRD_ADMIT_EARLY);
+		srd_owner_unreserve(channel, ntohl(data->length), how == SRD_ADMIT_EARLY);
 		return srd_admission_ignore(peer, packet, -ENOMEM);
 	}
 	srd_channel_hold(channel);
@@ -93,7 +102,7 @@ bool srd_admission_move(struct srd_inbound *inbound, const struct srd_packet *pa
 void srd_admission_abandon(struct srd_inbound *inbound)
 {
 	if (!inbound->rejected)
-		srd_rcvbuf_unreserve(inbound->channel, inbound->length, inbound->early);
+		srd_owner_unreserve(inbound->channel, inbound->length, inbound->early);
 	srd_channel_put(inbound->channel);
 	srd_inbound_free(inbound);
 }

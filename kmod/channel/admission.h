@@ -3,7 +3,7 @@
 #ifndef SRD_CHANNEL_ADMISSION_H
 #define SRD_CHANNEL_ADMISSION_H
 
-#include "channel/upcall.h"
+#include "channel/owner.h"
 
 struct srd_channel *srd_admission_find(struct srd_peer *peer, const struct srd_packet *packet,
 				       enum srd_rejection *verdict);
@@ -19,6 +19,14 @@ static inline struct sock *srd_admission_socket(struct srd_peer *peer,
 
 	return srd_port_lookup(peer->sn, &packet->arrival, data->destination_port,
 			       data->source_port);
+}
+
+/* Is there a socket or a tunnel for @packet? */
+static inline bool srd_admission_is_wanted(struct srd_peer *peer, const struct srd_packet *packet)
+{
+	if (unlikely(!packet->headers.data.destination_port))
+		return srd_tunnel_takes(peer, packet);
+	return srd_admission_socket(peer, packet);
 }
 
 /* The state that @packet needs could not be made. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <net/sock.h>
 
+#include "channel/owner.h"
 #include "channel/receiver.h"
-#include "channel/upcall.h"
 #include "peer/schedule.h"
 #include "peer/table.h"
 
@@ -20,7 +20,10 @@ void srd_channel_put(struct srd_channel *channel)
 		kfree_rcu(sender, rcu);
 	}
 	srd_peer_put(channel->peer);
-	sock_put(channel->sk);
+	if (channel->tunnel)
+		srd_tunnel_free(channel->tunnel);
+	else
+		sock_put(channel->sk);
 	kfree_rcu(channel, rcu);
 }
 
@@ -32,13 +35,13 @@ void srd_channel_set_timer(struct srd_channel *channel, u64 due)
 	mod_timer(&channel->timer, jiffies + nsecs_to_jiffies(due - min(now, due)) + 1);
 }
 
-/* Has nothing to send. Returns false if the socket still needs it. */
+/* Has nothing to send. Returns false if its owner still needs it. */
 static bool retire(struct srd_channel *channel)
 {
 	struct srd_peer *peer = channel->peer;
 	struct srd_sender *sender;
 
-	if (!srd_sock_remove_channel(channel))
+	if (!srd_owner_remove(channel))
 		return false;
 	srd_channel_for_each_sender(sender, channel)
 		srd_sender_close_flow(sender);
@@ -96,7 +99,9 @@ static void check(struct srd_channel *channel)
 		return;
 	due = min(due, srd_receivers_check(channel));
 
-	if (srd_failure_age(channel))
+	if (channel->tunnel)
+		due = min(due, srd_tunnel_check(channel->tunnel));
+	if (channel->sk && srd_failure_age(channel))
 		due = min(due, peer->now + ERROR_CHECK);
 	else if (!channel->unfinished && list_empty(&channel->receivers) &&
 		 peer->now - channel->active_at >= IDLE_LIFETIME && retire(channel))
@@ -117,14 +122,22 @@ static void channel_timer_fired(struct timer_list *timer)
 	srd_peer_unlock(peer);
 }
 
+/* With no @sk, the caller gives it a tunnel. */
 static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16 local_port,
 				  const struct srd_endpoint *remote)
 {
-	struct srd_channel *channel = kzalloc(sizeof(*channel), GFP_ATOMIC | __GFP_NOWARN);
 	struct srd_departure departure;
+	struct srd_channel *channel;
+	struct srd_net *sn = peer->sn;
 
+	if (!srd_gauge_take(sn, SRD_STAT_channels, srd_setting(sn, MAX_CHANNELS))) {
+		srd_count(sn, limit_channels);
+		return ERR_PTR(-ENOBUFS);
+	}
+	channel = kzalloc(sizeof(*channel), GFP_ATOMIC | __GFP_NOWARN);
 	if (!channel) {
-		srd_count(peer->sn, no_memory);
+		srd_gauge_return(sn, SRD_STAT_channels);
+		srd_count(sn, no_memory);
 		return ERR_PTR(-ENOMEM);
 	}
 	channel->sk = sk;
@@ -137,7 +150,8 @@ static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16
 	timer_setup(&channel->timer, channel_timer_fired, 0);
 	INIT_LIST_HEAD(&channel->receivers);
 	srd_sender_init(&channel->sender, channel, SRD_UNORDERED, 0);
-	if (!srd_sock_add_channel(channel)) {
+	if (sk && !srd_sock_add_channel(channel)) {
+		srd_gauge_return(sn, SRD_STAT_channels);
 		kfree(channel);
 		return ERR_PTR(-ECONNREFUSED);
 	}
@@ -156,21 +170,25 @@ struct srd_channel *srd_channel_open(struct srd_peer *peer, struct sock *sk, __b
 {
 	struct srd_endpoint remote = { .address = peer->hosts.remote, .port = remote_port };
 	struct srd_channel *channel;
-	struct srd_net *sn = peer->sn;
 
 	if (srd_address_link_local(&remote.address))
 		remote.scope = peer->hosts.scope;
 	channel = srd_sock_find_channel(sk, peer, &remote);
 	if (channel)
 		return channel->orphan ? ERR_PTR(-ECONNREFUSED) : channel;
+	return create(peer, sk, local_port, &remote);
+}
 
-	if (!srd_gauge_take(sn, SRD_STAT_channels, srd_setting(sn, MAX_CHANNELS))) {
-		srd_count(sn, limit_channels);
-		return ERR_PTR(-ENOBUFS);
+/* Unless it fails, the channel takes over @tunnel. */
+struct srd_channel *srd_channel_open_tunnel(struct srd_peer *peer, struct srd_tunnel *tunnel)
+{
+	struct srd_endpoint remote = { .address = peer->hosts.remote };
+	struct srd_channel *channel = create(peer, NULL, 0, &remote);
+
+	if (!IS_ERR(channel)) {
+		channel->tunnel = tunnel;
+		srd_peer_hold(peer);
 	}
-	channel = create(peer, sk, local_port, &remote);
-	if (IS_ERR(channel))
-		srd_gauge_return(sn, SRD_STAT_channels);
 	return channel;
 }
 
@@ -250,6 +268,14 @@ static void fail_all(struct srd_channel *channel, int error)
 
 	srd_channel_for_each_sender(sender, channel)
 		srd_sender_fail(sender, error);
+}
+
+/* Under the peer's lock. Gives up all that it holds, and retires it. The caller has a reference. */
+void srd_channel_close(struct srd_channel *channel)
+{
+	fail_all(channel, ECANCELED);
+	channel->orphan = true;
+	retire(channel);
 }
 
 void srd_channel_cancel(struct srd_channel *channel)

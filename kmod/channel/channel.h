@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A pair of sockets, seen from the local one. */
+/* A pair of sockets, or the two ends of a tunnel, seen from the local one. */
 #ifndef SRD_CHANNEL_CHANNEL_H
 #define SRD_CHANNEL_CHANNEL_H
 
@@ -41,7 +41,8 @@ struct srd_account {
  */
 struct srd_channel {
 	/* Constant */
-	struct sock *sk;
+	struct sock *sk;		/* it has this or the next */
+	struct srd_tunnel *tunnel;
 	struct srd_peer *peer;
 	struct srd_endpoint remote;
 	__be16 local_port;
@@ -77,6 +78,8 @@ struct srd_channel *srd_channel_open(struct srd_peer *peer, struct sock *sk, __b
 				     __be16 remote_port);
 struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts *hosts,
 					__be16 local_port, __be16 remote_port);
+struct srd_channel *srd_channel_open_tunnel(struct srd_peer *peer, struct srd_tunnel *tunnel);
+void srd_channel_close(struct srd_channel *channel);
 void srd_channel_put(struct srd_channel *channel);
 void srd_channel_set_timer(struct srd_channel *channel, u64 due);
 void srd_channel_drained(struct srd_channel *channel);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The end of a message: delivered, given up by itself, or failed with its whole flow. */
-#include "channel/upcall.h"
+#include "channel/owner.h"
 #include "peer/schedule.h"
 
 /* A receiver holds no more partial messages than this. */
@@ -80,7 +80,7 @@ static void hand_back(struct srd_sender *sender, struct list_head *finished, int
 		channel->gap |= srd_sender_is_ordered(sender);
 		srd_channel_check_by(channel, peer->now + srd_peer_setting(peer, PEER_TIMEOUT));
 	}
-	srd_sndbuf_finish(channel, finished, error);
+	srd_owner_finish(channel, finished, error);
 	if (!channel->unfinished)
 		srd_channel_drained(channel);
 }

@@ -3,7 +3,8 @@
 #include <linux/slab.h>
 
 #include "channel/inbound.h"
-#include "wire/cursor.h"
+#include "core/pool.h"
+#include "wire/chain.h"
 
 #define RECEIVED_RANGES_MAX	1024
 /* The smallest fragments that a sender may cut come well within this. */
@@ -18,7 +19,7 @@ struct fragment {
 	u32 step;
 };
 
-static struct kmem_cache *inbound_cache __ro_after_init;
+static struct srd_pool inbound_pool __ro_after_init;
 
 static struct fragment *fragment_of(const struct sk_buff *skb)
 {
@@ -27,20 +28,20 @@ static struct fragment *fragment_of(const struct sk_buff *skb)
 
 int srd_inbound_cache_create(void)
 {
-	inbound_cache = KMEM_CACHE(srd_inbound, 0);
-	return inbound_cache ? 0 : -ENOMEM;
+	return srd_pool_create(&inbound_pool, "srd_inbound", sizeof(struct srd_inbound));
 }
 
 void srd_inbound_cache_destroy(void)
 {
-	kmem_cache_destroy(inbound_cache);
+	srd_pool_destroy(&inbound_pool);
 }
 
 struct srd_inbound *srd_inbound_create(u32 number, u32 length)
 {
-	struct srd_inbound *inbound = kmem_cache_zalloc(inbound_cache, GFP_ATOMIC | __GFP_NOWARN);
+	struct srd_inbound *inbound = srd_pool_take(&inbound_pool, GFP_ATOMIC | __GFP_NOWARN);
 
 	if (inbound) {
+		memset(inbound, 0, sizeof(*inbound));
 		inbound->number = number;
 		inbound->length = length;
 		refcount_set(&inbound->references, 1);
@@ -65,7 +66,7 @@ void srd_inbound_empty(struct srd_inbound *inbound)
 void srd_inbound_free(struct srd_inbound *inbound)
 {
 	srd_inbound_empty(inbound);
-	kmem_cache_free(inbound_cache, inbound);
+	srd_pool_give(&inbound_pool, inbound);
 }
 
 static int copy_span(struct srd_cursor *cursor, struct iov_iter *to, u32 length)
@@ -117,6 +118,62 @@ int srd_inbound_copy(const struct srd_inbound *inbound, struct iov_iter *to, u32
 		done = end;
 	}
 	return 0;
+}
+
+/* The same, into the kernel's memory. */
+bool srd_inbound_read(const struct srd_inbound *inbound, void *to, u32 length)
+{
+	const struct sk_buff *first = skb_rb_first(&inbound->fragments);
+	const struct fragment *fragment = fragment_of(first);
+	struct kvec vector = { to, length };
+	struct srd_cursor cursor;
+	struct iov_iter iter;
+
+	if (likely(length <= fragment->step)) {
+		srd_cursor_start(&cursor, first);
+		return srd_cursor_skip(&cursor, fragment->start) &&
+		       srd_cursor_copy(&cursor, to, length);
+	}
+	iov_iter_kvec(&iter, ITER_DEST, &vector, 1, length);
+	return !srd_inbound_copy(inbound, &iter, length);
+}
+
+static bool lend_fragment(const struct sk_buff *skb, u32 from, struct srd_chain *chain)
+{
+	const struct fragment *fragment = fragment_of(skb);
+	const u32 gap = sizeof(struct srd_data_header);
+	u32 skip = fragment->start + from + from / fragment->step * gap;
+	u32 size = fragment->step - from % fragment->step;
+	struct srd_cursor cursor;
+
+	srd_cursor_start(&cursor, skb);
+	for (; from < fragment->length; from += size, size = fragment->step, skip = gap) {
+		size = min(size, fragment->length - from);
+		if (!srd_cursor_skip(&cursor, skip) || !srd_chain_borrow(chain, &cursor, size))
+			return false;
+	}
+	return true;
+}
+
+/* Appends a whole message, from byte @from on, by reference. If it fails, @to is of no use. */
+bool srd_inbound_lend(const struct srd_inbound *inbound, u32 from, struct sk_buff *to)
+{
+	struct sk_buff *skb = skb_rb_first(&inbound->fragments);
+	struct srd_chain chain;
+	bool done = true;
+
+	srd_chain_start(&chain, to);
+	for (; done && from < inbound->length; skb = skb_rb_next(skb)) {
+		const struct fragment *fragment = fragment_of(skb);
+
+		if (fragment->offset + fragment->length <= from)
+			continue;
+		done = lend_fragment(skb, from - fragment->offset, &chain);
+		from = fragment->offset + fragment->length;
+	}
+	srd_chain_finish(&chain);
+	to->truesize = max(to->truesize, inbound->truesize);
+	return done;
 }
 
 /* A few bytes must not pin a large buffer for as long as nobody reads them. */

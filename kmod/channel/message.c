@@ -4,20 +4,20 @@
 #include <net/sock.h>
 
 #include "channel/message.h"
+#include "core/pool.h"
 
 #define GAP	((u32)sizeof(struct srd_data_header))
 
-static struct kmem_cache *message_cache __ro_after_init;
+static struct srd_pool message_pool __ro_after_init;
 
 int srd_message_cache_create(void)
 {
-	message_cache = KMEM_CACHE(srd_message, 0);
-	return message_cache ? 0 : -ENOMEM;
+	return srd_pool_create(&message_pool, "srd_message", sizeof(struct srd_message));
 }
 
 void srd_message_cache_destroy(void)
 {
-	kmem_cache_destroy(message_cache);
+	srd_pool_destroy(&message_pool);
 }
 
 void srd_message_free_data(struct srd_message *message)
@@ -40,7 +40,7 @@ void srd_message_put(struct srd_message *message)
 	if (!refcount_dec_and_test(&message->references))
 		return;
 	srd_message_free_data(message);
-	kmem_cache_free(message_cache, message);
+	srd_pool_give(&message_pool, message);
 }
 
 static u32 chunk_end(const struct srd_message *message, u32 index)
@@ -106,12 +106,13 @@ static u32 image_offset(const struct srd_message *message, u32 offset)
 	return offset + offset / message->step * GAP;
 }
 
-static struct srd_message *message_alloc(u32 length, u32 step, gfp_t gfp)
+struct srd_message *srd_message_alloc(u32 length, u32 step, gfp_t gfp)
 {
-	struct srd_message *message = kmem_cache_zalloc(message_cache, gfp);
+	struct srd_message *message = srd_pool_take(&message_pool, gfp);
 
 	if (!message)
 		return NULL;
+	memset(message, 0, sizeof(*message));
 	message->length = length;
 	message->step = step;
 	refcount_set(&message->references, 1);
@@ -123,7 +124,7 @@ static struct srd_message *message_alloc(u32 length, u32 step, gfp_t gfp)
 /* Returns NULL if memory is short. */
 struct srd_message *srd_message_create_void(void)
 {
-	struct srd_message *message = message_alloc(0, 1, GFP_ATOMIC | __GFP_NOWARN);
+	struct srd_message *message = srd_message_alloc(0, 1, GFP_ATOMIC | __GFP_NOWARN);
 
 	if (message)
 		message->flags = SRD_M_VOID;
@@ -133,7 +134,7 @@ struct srd_message *srd_message_create_void(void)
 /* Copies @length bytes, cut for packets that carry @step each. May sleep. */
 struct srd_message *srd_message_create(struct iov_iter *from, u32 length, u32 step)
 {
-	struct srd_message *message = message_alloc(length, step, GFP_KERNEL);
+	struct srd_message *message = srd_message_alloc(length, step, GFP_KERNEL);
 	u32 most_chunks;
 	int err;
 
@@ -206,25 +207,18 @@ static void write_headers(const struct srd_piece *piece, const struct srd_data_h
 			  u32 index, u32 at)
 {
 	const struct srd_message *message = piece->message;
-	u32 lag = ntohs(first->probe.lag), offset = piece->offset, end = 0, i;
-	u64 number = be64_to_cpu(first->probe.number);
 	const u32 step = piece->step, count = piece->count;
+	const struct srd_data_header model = *first;
+	u32 end = 0, i;
 	void *image = NULL;
 
 	for (i = 1, at += step; i < count; i++, at += step + GAP) {
-		struct srd_data_header *header;
-
 		if (unlikely(at >= end)) {
 			while ((end = chunk_end(message, index)) <= at)
 				index++;
 			image = chunk_address(&message->chunks[index], at) - at;
 		}
-		header = image + at;
-		offset += step;
-		*header = *first;
-		header->probe.lag = htons(min_t(u32, lag + i, SRD_LAG_UNKNOWN));
-		header->probe.number = cpu_to_be64(number + i);
-		header->offset = htonl(offset);
+		srd_data_continue(&model, image + at, i, i * step);
 	}
 }
 
@@ -240,16 +234,18 @@ static void copy_out(const struct srd_message *message, u32 index, u32 at, u32 e
 }
 
 /* Appends @piece to @skb, which holds the first packet's @header. */
-void srd_message_attach(const struct srd_piece *piece, const struct srd_data_header *header,
+bool srd_message_attach(const struct srd_piece *piece, const struct srd_data_header *header,
 			struct sk_buff *skb)
 {
 	const struct srd_message *message = piece->message;
 	u32 at = image_offset(message, piece->offset), index = chunk_at(message, at), frag = 0;
 	u32 length = piece->length + (piece->count - 1) * GAP, end = at + length;
 
+	if (unlikely(message->borrowed))
+		return srd_borrowed_attach(piece, header, skb);
 	if (srd_piece_is_tiny(piece)) {
 		copy_out(message, index, at, end, skb);
-		return;
+		return true;
 	}
 	write_headers(piece, header, index, at);
 	for (; at < end; index++) {
@@ -264,4 +260,5 @@ void srd_message_attach(const struct srd_piece *piece, const struct srd_data_hea
 	skb_len_add(skb, length);
 	/* The pages may be sent again, so nothing further down may write to them. */
 	skb_shinfo(skb)->flags |= SKBFL_SHARED_FRAG;
+	return true;
 }

@@ -4,6 +4,7 @@
 #define SRD_CHANNEL_MESSAGE_H
 
 #include <linux/refcount.h>
+#include <linux/sizes.h>
 #include <linux/timerqueue.h>
 #include <linux/uio.h>
 
@@ -58,9 +59,11 @@ struct srd_message {
 	u8 flags;			/* SRD_M_* */
 	bool wants_receipt;
 	bool breaks_order;		/* its report is the first word of an ordered failure */
+	bool stays_behind;		/* it may pass no long message, though it is short */
 	bool admitted;			/* the receiver has made room for it */
 	struct srd_ranges acked;
 
+	struct sk_buff *borrowed;	/* holds the data in place of an image; its tunnel's */
 	u32 image_length;
 	u32 chunk_count;
 	struct srd_chunk *chunks;
@@ -78,12 +81,23 @@ static inline bool srd_message_is_void(const struct srd_message *message)
 	return unlikely(message->flags & SRD_M_VOID);
 }
 
+static inline bool srd_message_is_long(const struct srd_message *message)
+{
+	return message->length > SZ_16K || unlikely(message->stays_behind);
+}
+
 int srd_message_cache_create(void);
 void srd_message_cache_destroy(void);
 
+struct srd_message *srd_message_alloc(u32 length, u32 step, gfp_t gfp);
 struct srd_message *srd_message_create(struct iov_iter *from, u32 length, u32 step);
 struct srd_message *srd_message_create_void(void);
 void srd_message_free_data(struct srd_message *message);
 void srd_message_cut(struct srd_message *message, u32 step, u32 count, struct srd_piece *piece);
+
+/* borrowed.c */
+struct srd_message *srd_message_borrow(struct sk_buff *skb, u32 step);
+bool srd_borrowed_attach(const struct srd_piece *piece, const struct srd_data_header *header,
+			 struct sk_buff *skb);
 
 #endif /* SRD_CHANNEL_MESSAGE_H */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the receiver says of a sender's messages, and what its silence means. */
-#include "channel/upcall.h"
+#include "channel/owner.h"
 #include "peer/schedule.h"
 
 #define ACKED_RANGES_MAX	1024
@@ -92,7 +92,7 @@ static void park(struct srd_message *message)
 static void block(struct srd_sender *sender)
 {
 	struct srd_peer *peer = sender->channel->peer;
-	u32 longest = min_t(u64, LONGEST_RETRY, srd_peer_setting(peer, PEER_TIMEOUT) / 4);
+	u32 longest = min_t(u64, LONGEST_RETRY, srd_owner_patience(sender->channel) / 4);
 
 	srd_count(peer->sn, tx_blocked);
 	sender->blocked = true;
@@ -110,8 +110,8 @@ static void receiver_full(struct srd_message *message, u64 number)
 	bool early = srd_sender_is_ordered(sender) &&
 		     !list_is_first(&message->started_node, &sender->started);
 
-	/* Nobody is left to wait for a reader on an orphan's behalf. */
-	if (!sender->channel->orphan && !early)
+	/* Nobody is left to wait for a reader on an orphan's behalf, and a tunnel has none. */
+	if (sender->channel->sk && !sender->channel->orphan && !early)
 		sender->progress_at = sender->channel->peer->now;
 	if (message->admitted)
 		return;
@@ -247,7 +247,7 @@ void srd_senders_refuse(struct srd_peer *peer, u64 sent_at)
 u64 srd_sender_check(struct srd_sender *sender)
 {
 	struct srd_peer *peer = sender->channel->peer;
-	u64 timeout = srd_peer_setting(peer, PEER_TIMEOUT), deadline;
+	u64 timeout = srd_owner_patience(sender->channel), deadline;
 
 	if (sender->blocked && peer->now >= sender->retry_at) {
 		sender->blocked = false;

@@ -11,7 +11,7 @@ static enum srd_rejection open_flow(struct srd_peer *peer, const struct srd_pack
 {
 	u64 flow = be64_to_cpu(packet->headers.data.flow);
 
-	if (!srd_admission_socket(peer, packet))
+	if (!srd_admission_is_wanted(peer, packet))
 		return SRD_REJECT_NO_SOCKET;
 	if (srd_ranges_covers(&peer->flows.seen, flow, flow + 1))
 		return SRD_REJECT_FORGOTTEN;
@@ -83,7 +83,7 @@ static enum srd_rejection begin(struct srd_peer *peer, struct srd_receiver *rece
 	u32 length = ntohl(data->length);
 	enum srd_rejection verdict;
 
-	if (unlikely(length > srd_peer_setting(peer, MAX_MESSAGE)))
+	if (unlikely(length > srd_peer_setting(peer, MAX_MESSAGE)) && receiver->local_port)
 		return SRD_REJECT_TOO_BIG;
 	/* The message that all the others wait for is never kept out by them. */
 	if (unlikely(receiver->partial_count >= PARTIALS_MAX) && packet->payload < length &&
@@ -118,7 +118,7 @@ static bool hand_over(struct srd_receiver *receiver, struct srd_inbound *inbound
 	u32 length = inbound->length;
 
 	if (!srd_receiver_is_ordered(receiver))
-		return srd_rcvbuf_deliver(inbound) ||
+		return srd_owner_deliver(inbound) ||
 		       (srd_admission_move(inbound, packet) && srd_rcvbuf_deliver(inbound));
 
 	if (inbound->number != receiver->next) {
@@ -137,7 +137,7 @@ static enum srd_rejection deliver(struct srd_peer *peer, struct srd_receiver *re
 				  struct srd_inbound *inbound, const struct srd_packet *packet,
 				  bool in_one_go)
 {
-	enum srd_rejection verdict = srd_filter(inbound);
+	enum srd_rejection verdict = srd_owner_filter(inbound);
 	u32 number = inbound->number;
 
 	if (likely(!verdict)) {
@@ -155,7 +155,7 @@ static enum srd_rejection deliver(struct srd_peer *peer, struct srd_receiver *re
 
 	/* If earlier fragments were acked, starting over would ack it all and deliver nothing. */
 	if (verdict == SRD_REJECT_FILTERED || in_one_go) {
-		srd_rcvbuf_unreserve(inbound->channel, inbound->length, inbound->early);
+		srd_owner_unreserve(inbound->channel, inbound->length, inbound->early);
 		srd_inbound_empty(inbound);
 		inbound->rejected = true;
 		if (in_one_go)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Chooses what a sender sends next. */
-#include "channel/channel.h"
+#include "channel/owner.h"
 #include "peer/control.h"
 #include "peer/schedule.h"
 
@@ -111,7 +111,7 @@ void srd_sender_enqueue(struct srd_sender *sender, struct srd_message *message)
 		if (unlikely(peer->now - sender->progress_at > FLOW_IDLE))
 			srd_sender_close_flow(sender);
 		sender->progress_at = peer->now;
-		srd_channel_check_by(channel, peer->now + srd_peer_setting(peer, PEER_TIMEOUT));
+		srd_channel_check_by(channel, peer->now + srd_owner_patience(channel));
 	}
 	channel->unfinished++;
 	list_add_tail(&message->node, &srd_sender_lane(sender, message)->waiting);
@@ -221,10 +221,14 @@ bool srd_source_next(struct srd_source *source, u32 step, u32 count, struct srd_
 	srd_source_adjust(peer, source, before - message->next);
 	if (!message->first_sent_at)
 		message->first_sent_at = peer->now;
-	if (message->next == srd_message_span(message))
+	if (message->next == srd_message_span(message)) {
 		list_del_init(&message->node);
-	else if (!before && message->state == SRD_MESSAGE_CLEARED)
+		/* Until now it has counted against its socket, as it would in a device's queue. */
+		if (unlikely(message->borrowed))
+			skb_orphan(message->borrowed);
+	} else if (!before && message->state == SRD_MESSAGE_CLEARED) {
 		list_move(&message->node, &sender->lanes[lane].cleared);
+	}
 
 	if (lane == SRD_LANE_LONG)
 		sender->short_lead = 0;

@@ -59,7 +59,7 @@ static inline bool srd_sender_is_ordered(const struct srd_sender *sender)
 static inline struct srd_lane *srd_sender_lane(struct srd_sender *sender,
 					       const struct srd_message *message)
 {
-	bool passes = message->length <= SZ_16K && !srd_sender_is_ordered(sender);
+	bool passes = !srd_message_is_long(message) && !srd_sender_is_ordered(sender);
 
 	return &sender->lanes[passes ? SRD_LANE_SHORT : SRD_LANE_LONG];
 }

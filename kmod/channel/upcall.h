@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the channel layer needs from the socket layer. All are called under a
- * peer's lock, and take the socket's.
+ * What the channel layer needs from sockets and tunnels. All are called under a
+ * peer's lock, and those of a socket take its own.
  */
 #ifndef SRD_CHANNEL_UPCALL_H
 #define SRD_CHANNEL_UPCALL_H
@@ -42,5 +42,20 @@ void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length, bool early);
 enum srd_rejection srd_filter(const struct srd_inbound *inbound);
 /* Takes over @inbound and its room, unless the socket has closed. */
 bool srd_rcvbuf_deliver(struct srd_inbound *inbound);
+
+/* The same for tunnels, whose messages go between ports 0. */
+bool srd_tunnel_takes(const struct srd_peer *peer, const struct srd_packet *packet);
+/* Lends the channel of the peer's tunnel, which it makes if need be; or returns an error. */
+struct srd_channel *srd_tunnel_channel(struct srd_peer *peer);
+bool srd_tunnel_remove_channel(struct srd_channel *channel);
+/* Its channel is being freed. No lock need be held. */
+void srd_tunnel_free(struct srd_tunnel *tunnel);
+u64 srd_tunnel_patience(const struct srd_peer *peer);
+void srd_tunnel_finish(struct srd_tunnel *tunnel, struct list_head *messages, int error);
+/* The slow timer's work. Returns when it is next needed. */
+u64 srd_tunnel_check(struct srd_tunnel *tunnel);
+enum srd_rejection srd_tunnel_admit(struct srd_tunnel *tunnel, const struct srd_packet *packet);
+void srd_tunnel_unreserve(struct srd_tunnel *tunnel, u32 length);
+bool srd_tunnel_deliver(struct srd_tunnel *tunnel, struct srd_inbound *inbound);
 
 #endif /* SRD_CHANNEL_UPCALL_H */

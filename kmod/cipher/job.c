@@ -2,37 +2,22 @@
 #include <linux/wait_bit.h>
 
 #include "cipher/job.h"
+#include "core/pages.h"
 
 #define WAITING_JOBS_MAX	512
 /* Up to this size the result lies in the skb's head, and so pins no page. */
 #define LINEAR_MAX		SZ_1K
 
-/* With bottom halves off. */
-static DEFINE_PER_CPU(struct page_frag, output_pages);
-
-void srd_job_free_pages(void)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		if (per_cpu(output_pages, cpu).page)
-			put_page(per_cpu(output_pages, cpu).page);
-}
-
 static bool attach_pages(struct sk_buff *skb, u32 length)
 {
-	struct page_frag *frag = this_cpu_ptr(&output_pages);
-	u32 index, size;
+	struct srd_span span;
+	u32 index;
 
-	for (index = 0; length; index++, length -= size) {
-		if (index == MAX_SKB_FRAGS ||
-		    !skb_page_frag_refill(SMP_CACHE_BYTES, frag, GFP_ATOMIC | __GFP_NOWARN))
+	for (index = 0; length; index++, length -= span.length) {
+		if (index == MAX_SKB_FRAGS || !srd_pages_take(1, length, &span))
 			return false;
-		size = min_t(u32, length, frag->size - frag->offset);
-		get_page(frag->page);
-		skb_fill_page_desc(skb, index, frag->page, frag->offset, size);
-		skb_len_add(skb, size);
-		frag->offset += ALIGN(size, SMP_CACHE_BYTES);
+		skb_fill_page_desc(skb, index, span.page, span.offset, span.length);
+		skb_len_add(skb, span.length);
 	}
 	return true;
 }

@@ -41,6 +41,7 @@ struct srd_job {
 		struct {
 			struct srd_hosts hosts;
 			struct srd_departure departure;
+			u64 began_at;		/* 0 unless it is worth timing */
 			bool failed;
 		} seal;
 		struct {
@@ -72,6 +73,5 @@ void srd_job_run(struct srd_job *job);
 bool srd_job_prepare(struct srd_job *job, struct srd_cursor *from, u32 from_length,
 		     struct srd_cursor *to, u32 to_length);
 bool srd_job_write(struct srd_cursor *to, const void *data, u32 length);
-void srd_job_free_pages(void);
 
 #endif /* SRD_CIPHER_JOB_H */

@@ -2,6 +2,9 @@
 #include "cipher/job.h"
 #include "cipher/seal.h"
 
+#define TIMED_LENGTH	SZ_4K
+#define SEAL_TIME_MAX	(8 * NSEC_PER_USEC)
+
 /* No two packets get the same one for as long as the keyring lives, and no salt outlives it. */
 static void take_nonce(struct srd_keyring *ring, u8 *nonce)
 {
@@ -39,6 +42,19 @@ static void packet_sealed(struct srd_job *job, int result)
 	}
 }
 
+/* Congestion control must not take this time for a queue. */
+static void note_speed(struct srd_net *sn, u64 elapsed, u32 bytes)
+{
+	u32 known = READ_ONCE(sn->seal_time);
+	u32 sample = min_t(u64, div_u64(elapsed * SZ_1K, bytes), SEAL_TIME_MAX);
+
+	/* An interrupt makes a sample long, and nothing makes one short. */
+	if (!known || sample < known - known / 8)
+		WRITE_ONCE(sn->seal_time, sample);
+	else if (sample > known + known / 4)
+		WRITE_ONCE(sn->seal_time, known + known / 16 + 1);
+}
+
 static void send_sealed(struct srd_job *job)
 {
 	struct srd_net *sn = job->ring->sn;
@@ -48,6 +64,8 @@ static void send_sealed(struct srd_job *job)
 		kfree_skb(job->out);
 		return;
 	}
+	if (job->seal.began_at && !job->waited)
+		note_speed(sn, ktime_get_ns() - job->seal.began_at, job->out->len);
 	srd_egress_wrap(sn, job->out, &job->seal.departure, job->stride + SRD_TRAILER_SIZE);
 	/* Forged ICMP can lower a route's MTU behind our back, and some messages cannot be cut. */
 	srd_egress_fit(sn, job->out);
@@ -86,6 +104,7 @@ static bool start_sealing(struct srd_keyring *ring, struct sk_buff *skb,
 	job->steps = &seal_steps;
 	job->left = length;
 	job->stride = stride;
+	job->seal.began_at = length >= TIMED_LENGTH ? ktime_get_ns() : 0;
 	job->seal.hosts = *departure->hosts;
 	job->seal.departure = *departure;
 	job->seal.departure.hosts = &job->seal.hosts;

@@ -25,8 +25,10 @@ struct srd_net {
 	struct srd_peers *peers;
 	struct srd_granter *granter;
 	struct srd_ports *ports;
+	struct srd_transparent *transparent;
 	struct srd_keyring *keyring;		/* NULL until the first key */
 	bool keyed;				/* nothing passes in the clear */
+	u32 seal_time;				/* ns for a KiB, as measured; lockless */
 	u64 settings[SRD_SETTING_COUNT];
 	struct srd_overrides __rcu *overrides;	/* or NULL */
 	u32 generation;				/* counts changes to those two */

@@ -63,6 +63,36 @@ void srd_overrides_unset(struct srd_overrides *overrides, const struct srd_overr
 			(--overrides->count - index) * sizeof(*entry));
 }
 
+static bool applies_to(const struct srd_override *entry, const struct in6_addr *remote)
+{
+	return ipv6_prefix_equal(&entry->prefix, remote, entry->length) &&
+	       ipv6_addr_v4mapped(&entry->prefix) == ipv6_addr_v4mapped(remote);
+}
+
+/* Under RCU. */
+u64 srd_overrides_value(struct srd_net *sn, const struct in6_addr *remote, enum srd_setting_id id)
+{
+	const struct srd_overrides *overrides = rcu_dereference(sn->overrides);
+	u32 i = overrides ? overrides->count : 0;
+
+	while (i--)
+		if (overrides->entries[i].setting == id && applies_to(&overrides->entries[i], remote))
+			return overrides->entries[i].value;
+	return READ_ONCE(sn->settings[id]);
+}
+
+/* Is the setting other than 0 in the namespace's @values, or in @overrides, which may be NULL? */
+bool srd_overrides_any(const struct srd_overrides *overrides, const u64 *values,
+		       enum srd_setting_id id)
+{
+	u32 i;
+
+	for (i = 0; overrides && i < overrides->count; i++)
+		if (overrides->entries[i].setting == id && overrides->entries[i].value)
+			return true;
+	return values[id];
+}
+
 /* Fills in the SRD_PEER_SETTING_COUNT @values for @remote. Some are read without a lock. */
 void srd_overrides_resolve(struct srd_net *sn, const struct in6_addr *remote, u64 *values)
 {
@@ -78,8 +108,7 @@ void srd_overrides_resolve(struct srd_net *sn, const struct in6_addr *remote, u6
 	for (i = 0; overrides && i < overrides->count; i++) {
 		const struct srd_override *entry = &overrides->entries[i];
 
-		if (ipv6_prefix_equal(&entry->prefix, remote, entry->length) &&
-		    ipv6_addr_v4mapped(&entry->prefix) == ipv6_addr_v4mapped(remote))
+		if (applies_to(entry, remote))
 			found[entry->setting] = entry->value;
 	}
 	rcu_read_unlock();

@@ -31,5 +31,13 @@ struct srd_overrides *srd_overrides_copy(const struct srd_overrides *from, u32 c
 int srd_overrides_set(struct srd_overrides *overrides, const struct srd_override *entry);
 void srd_overrides_unset(struct srd_overrides *overrides, const struct srd_override *entry);
 void srd_overrides_resolve(struct srd_net *sn, const struct in6_addr *remote, u64 *values);
+u64 srd_overrides_value(struct srd_net *sn, const struct in6_addr *remote, enum srd_setting_id id);
+bool srd_overrides_any(const struct srd_overrides *overrides, const u64 *values,
+		       enum srd_setting_id id);
+
+static inline struct srd_overrides *srd_overrides_of(struct srd_net *sn)
+{
+	return rcu_dereference_protected(sn->overrides, lockdep_is_held(&sn->mutex));
+}
 
 #endif /* SRD_CORE_OVERRIDES_H */

@@ -11,6 +11,13 @@ static const char *const congestion_names[] = {
 	[SRD_CONGESTION_BOTH] = "both",
 };
 
+static const char *const transparency_names[] = {
+	[SRD_TRANSPARENT_OFF] = "off",
+	[SRD_TRANSPARENT_TCP] = "tcp",
+	[SRD_TRANSPARENT_UDP] = "tcp+udp",
+	[SRD_TRANSPARENT_ORDERED_UDP] = "tcp+ordered-udp",
+};
+
 static const char *const switch_names[] = { "off", "on" };
 
 #define SETTING_ROW(id, name_, unit_, minimum_, maximum_, preset_, help_, ...) \

@@ -17,6 +17,14 @@ enum srd_congestion {
 	SRD_CONGESTION_BOTH,
 };
 
+/* Each takes in all that the one before does. */
+enum srd_transparency {
+	SRD_TRANSPARENT_OFF,
+	SRD_TRANSPARENT_TCP,
+	SRD_TRANSPARENT_UDP,
+	SRD_TRANSPARENT_ORDERED_UDP,
+};
+
 /*
  * Identifier, name, unit, minimum, maximum, default, help, further members.
  * These can be overridden for a prefix, and each peer has its own copy.
@@ -40,7 +48,16 @@ enum srd_congestion {
 	X(DSCP_DATA, "dscp-data", NUMBER, 0, 63, 0, "DSCP of data and probes") \
 	X(DSCP_CONTROL, "dscp-control", NUMBER, 0, 63, 0, "DSCP of control packets") \
 	X(MAX_MESSAGE, "max-message", BYTES, SZ_1K, SRD_MESSAGE_MAX, SZ_1M, \
-	  "The largest message sent or accepted")
+	  "The largest message sent or accepted") \
+	X(TRANSPARENT, "transparent", CHOICE, 0, SRD_TRANSPARENT_ORDERED_UDP, SRD_TRANSPARENT_OFF, \
+	  "Which ordinary traffic is carried over SRD", .choices = transparency_names) \
+	X(TRANSPARENT_QUEUE, "transparent-queue", BYTES, SZ_128K, SZ_256M, SZ_4M, \
+	  "The most that is kept of a peer's carried traffic, each way") \
+	X(TRANSPARENT_WAIT, "transparent-wait", NANOSECONDS, NSEC_PER_MSEC, 10ULL * NSEC_PER_SEC, \
+	  50 * NSEC_PER_MSEC, "How long a carried packet waits for an earlier one") \
+	X(TRANSPARENT_TIMEOUT, "transparent-timeout", NANOSECONDS, 10 * NSEC_PER_MSEC, \
+	  600ULL * NSEC_PER_SEC, 100 * NSEC_PER_MSEC, \
+	  "Silence after which carried traffic returns to the plain network")
 
 #define SRD_SETTINGS(X) \
 	SRD_PEER_SETTINGS(X) \

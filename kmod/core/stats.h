@@ -48,6 +48,14 @@
 	X(key_switches, "Times that a peer moved to another key") \
 	X(rekeys, "Times that this host derived itself a new key") \
 	X(cipher_waits, "Bursts that the crypto driver finished later") \
+	X(tunnel_sent, "Ordinary packets sent over SRD") \
+	X(tunnel_received, "Ordinary packets received over SRD") \
+	X(tunnel_plain, "Packets to listed hosts that took the plain network") \
+	X(tunnel_not_made, "Packets whose tunnel could not be made, at a limit or for memory") \
+	X(tunnel_fallbacks, "Times that a tunnel stopped carrying") \
+	X(tunnel_returned, "Packets that a tunnel gave back to the plain network") \
+	X(tunnel_held, "Carried packets that had to wait for an earlier one") \
+	X(tunnel_gaps, "Times that carried packets stopped waiting for an earlier one") \
 	X(limit_peers, "Peers refused because of max-peers") \
 	X(limit_channels, "Channels or flows refused because of max-channels") \
 	X(limit_orphans, "Closes that waited because closed sockets hold too much") \
@@ -84,7 +92,12 @@
 	X(rx_mismatch, "Packets dropped because they contradict their flow or message") \
 	X(rx_unknown_peer, "Control packets dropped because their sender is no peer") \
 	X(rx_over_limit, "Packets dropped because of max-peers or max-channels") \
-	X(rx_no_memory, "Packets dropped for want of memory")
+	X(rx_no_memory, "Packets dropped for want of memory") \
+	X(tunnel_queue_full, "Ordinary packets dropped because of transparent-queue") \
+	X(tunnel_undelivered, "Ordinary packets that could go neither over SRD nor without it") \
+	X(tunnel_malformed, "Carried packets dropped as malformed or of another protocol") \
+	X(tunnel_wrong_address, "Carried packets dropped for an address that is not their host's") \
+	X(tunnel_bypassed, "Packets from listed hosts dropped because they came in the clear")
 
 #define SRD_GAUGES(X) \
 	X(peers, "Peers") \

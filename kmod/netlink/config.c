@@ -3,6 +3,7 @@
 #include "core/overrides.h"
 #include "netlink/netlink.h"
 #include "peer/table.h"
+#include "transparent/mode.h"
 #include "wire/listener.h"
 
 /* The configuration that a request is making. */
@@ -39,14 +40,9 @@ int srd_netlink_config_get(struct sk_buff *skb, struct netlink_callback *cb)
 	return srd_netlink_dump_rows(skb, cb, SRD_SETTING_COUNT, put_setting);
 }
 
-static struct srd_overrides *overrides_of(struct srd_net *sn)
-{
-	return rcu_dereference_protected(sn->overrides, lockdep_is_held(&sn->mutex));
-}
-
 static bool put_override(struct sk_buff *skb, struct srd_net *sn, int row)
 {
-	const struct srd_override *entry = &overrides_of(sn)->entries[row];
+	const struct srd_override *entry = &srd_overrides_of(sn)->entries[row];
 	u32 length = entry->length - (ipv6_addr_v4mapped(&entry->prefix) ? SRD_MAPPED_BITS : 0);
 
 	return !nla_put_string(skb, SRD_A_SETTING_NAME, srd_settings[entry->setting].name) &&
@@ -58,12 +54,13 @@ static bool put_override(struct sk_buff *skb, struct srd_net *sn, int row)
 int srd_netlink_override_get(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct srd_net *sn = srd_net(sock_net(cb->skb->sk));
+	const struct srd_overrides *overrides;
 	int length;
 
 	mutex_lock(&sn->mutex);
 	cb->seq = sn->generation << 1 | 1;
-	length = srd_netlink_dump_rows(skb, cb, overrides_of(sn) ? overrides_of(sn)->count : 0,
-				       put_override);
+	overrides = srd_overrides_of(sn);
+	length = srd_netlink_dump_rows(skb, cb, overrides ? overrides->count : 0, put_override);
 	mutex_unlock(&sn->mutex);
 	return length;
 }
@@ -181,9 +178,16 @@ static int draft_request(struct draft *draft, struct genl_info *info)
 
 static int publish(struct srd_net *sn, const struct draft *draft, struct netlink_ext_ack *extack)
 {
-	struct srd_overrides *old = overrides_of(sn), *overrides = NULL;
+	struct srd_overrides *old = srd_overrides_of(sn), *overrides = NULL;
 	int id, err;
 
+	if (srd_overrides_any(draft->overrides, draft->values, SRD_SETTING_TRANSPARENT)) {
+		err = srd_transparent_prepare(sn);
+		if (err) {
+			NL_SET_ERR_MSG(extack, "Cannot add the netfilter hooks of transparent mode");
+			return err;
+		}
+	}
 	if (draft->overrides->count) {
 		overrides = srd_overrides_copy(draft->overrides, draft->overrides->count);
 		if (!overrides)
@@ -219,9 +223,11 @@ int srd_netlink_config_set(struct sk_buff *skb, struct genl_info *info)
 	mutex_lock(&sn->mutex);
 	for (id = 0; id < SRD_SETTING_COUNT; id++)
 		draft.values[id] = replace ? srd_settings[id].preset : sn->settings[id];
-	draft.overrides = srd_overrides_copy(replace ? NULL : overrides_of(sn), SRD_OVERRIDES_MAX);
+	draft.overrides = srd_overrides_copy(replace ? NULL : srd_overrides_of(sn),
+					     SRD_OVERRIDES_MAX);
 	if (draft.overrides)
 		err = draft_request(&draft, info) ?: publish(sn, &draft, info->extack);
+	srd_transparent_settle(sn);
 	mutex_unlock(&sn->mutex);
 	kvfree(draft.overrides);
 	srd_listener_open(sn);

@@ -118,7 +118,7 @@ int srd_netlink_put_address(struct sk_buff *skb, int type, const struct in6_addr
 	return nla_put_in6_addr(skb, type, address);
 }
 
-/* Peers, paths and events number these three attributes alike. */
+/* Peers, paths, tunnels and events number these three attributes alike. */
 bool srd_netlink_put_hosts(struct sk_buff *skb, const struct srd_hosts *hosts)
 {
 	BUILD_BUG_ON((int)SRD_A_PEER_LOCAL - SRD_A_PATH_LOCAL ||
@@ -126,7 +126,10 @@ bool srd_netlink_put_hosts(struct sk_buff *skb, const struct srd_hosts *hosts)
 		     (int)SRD_A_PEER_REMOTE - SRD_A_PATH_REMOTE ||
 		     (int)SRD_A_PEER_REMOTE - SRD_A_EVENT_REMOTE ||
 		     (int)SRD_A_PEER_SCOPE - SRD_A_PATH_SCOPE ||
-		     (int)SRD_A_PEER_SCOPE - SRD_A_EVENT_SCOPE);
+		     (int)SRD_A_PEER_SCOPE - SRD_A_EVENT_SCOPE ||
+		     (int)SRD_A_PEER_LOCAL - SRD_A_TUNNEL_LOCAL ||
+		     (int)SRD_A_PEER_REMOTE - SRD_A_TUNNEL_REMOTE ||
+		     (int)SRD_A_PEER_SCOPE - SRD_A_TUNNEL_SCOPE);
 
 	return !srd_netlink_put_address(skb, SRD_A_PEER_LOCAL, &hosts->local) &&
 	       !srd_netlink_put_address(skb, SRD_A_PEER_REMOTE, &hosts->remote) &&
@@ -183,6 +186,7 @@ static const struct genl_ops operations[] = {
 	{ .cmd = SRD_CMD_OVERRIDE_GET, .start = start_dump, .dumpit = srd_netlink_override_get },
 	{ .cmd = SRD_CMD_SOCKET_GET, .start = start_dump, .dumpit = srd_netlink_socket_get },
 	{ .cmd = SRD_CMD_KEY_GET, .start = start_dump, .dumpit = srd_netlink_key_get },
+	{ .cmd = SRD_CMD_TUNNEL_GET, .start = start_dump, .dumpit = srd_netlink_tunnel_get },
 	{
 		.cmd = SRD_CMD_PEER_GET,
 		.start = start_dump,

@@ -35,6 +35,7 @@ int srd_netlink_socket_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_stats_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_peer_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_peer_flush(struct sk_buff *skb, struct genl_info *info);
+int srd_netlink_tunnel_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_path_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_path_set(struct sk_buff *skb, struct genl_info *info);
 int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info);

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Shows peers and their paths, and acts on them. */
+/* Shows peers, their paths and their tunnels, and acts on them. */
 #include "netlink/netlink.h"
 #include "peer/table.h"
+#include "transparent/tunnel.h"
 #include "wire/listener.h"
 
 #define MILLION	1000000ULL
+
+/* Returns whether the row fitted. */
+typedef bool (*row_writer)(struct sk_buff *skb, const struct srd_peer *peer, u32 row);
 
 /* Which peers a request means. */
 struct selector {
@@ -65,15 +69,38 @@ static bool put_path(struct sk_buff *skb, const struct srd_peer *peer, u32 index
 	       !nla_put_u32(skb, SRD_A_PATH_LOST, path->lost);
 }
 
+static bool put_tunnel(struct sk_buff *skb, const struct srd_peer *peer, u32 unused)
+{
+	const struct srd_tunnel *tunnel = peer->flows.tunnel;
+	const int pad = SRD_A_TUNNEL_PAD;
+	int state;
+
+	for (state = 0; state < SRD_TUNNEL_STATES; state++)
+		if (nla_put_u64_64bit(skb, SRD_A_TUNNEL_PACKETS, tunnel->packets[state], pad))
+			return false;
+	return !nla_put_u32(skb, SRD_A_TUNNEL_STATE, tunnel->state) &&
+	       !nla_put_u64_64bit(skb, SRD_A_TUNNEL_DROPPED, tunnel->dropped, pad) &&
+	       !nla_put_u64_64bit(skb, SRD_A_TUNNEL_RECEIVED, tunnel->received, pad) &&
+	       !nla_put_u32(skb, SRD_A_TUNNEL_QUEUED, tunnel->queued) &&
+	       !nla_put_u32(skb, SRD_A_TUNNEL_HELD, tunnel->order.count);
+}
+
+static u32 count_rows(const struct srd_peer *peer, row_writer put)
+{
+	if (put == put_path)
+		return peer->paths.count;
+	return put == put_peer || peer->flows.tunnel;
+}
+
 /* Goes on from row cb->args[1] of @peer. Returns whether all its rows fitted. */
 static bool put_rows(struct sk_buff *skb, struct netlink_callback *cb, const struct srd_peer *peer,
-		     bool paths)
+		     row_writer put)
 {
-	for (; cb->args[1] < (paths ? peer->paths.count : 1); cb->args[1]++) {
+	for (; cb->args[1] < count_rows(peer, put); cb->args[1]++) {
 		void *header = srd_netlink_begin_dump(skb, cb);
 
 		if (!header || !srd_netlink_put_hosts(skb, &peer->hosts) ||
-		    !(paths ? put_path : put_peer)(skb, peer, cb->args[1])) {
+		    !put(skb, peer, cb->args[1])) {
 			genlmsg_cancel(skb, header);
 			return false;
 		}
@@ -84,7 +111,7 @@ static bool put_rows(struct sk_buff *skb, struct netlink_callback *cb, const str
 
 /* Peers are walked by ID, so one that stays is listed once however many others come and go. */
 static int dump(struct sk_buff *skb, struct netlink_callback *cb, const struct selector *selector,
-		bool paths)
+		row_writer put)
 {
 	struct srd_net *sn = srd_net(sock_net(cb->skb->sk));
 	unsigned long id = cb->args[0];
@@ -95,7 +122,7 @@ static int dump(struct sk_buff *skb, struct netlink_callback *cb, const struct s
 
 		if (id != cb->args[0])
 			cb->args[1] = 0;
-		done = !selects(selector, peer) || put_rows(skb, cb, peer, paths);
+		done = !selects(selector, peer) || put_rows(skb, cb, peer, put);
 		srd_peer_unlock(peer);
 		cb->args[0] = id;
 		if (!done)
@@ -108,23 +135,28 @@ static int dump(struct sk_buff *skb, struct netlink_callback *cb, const struct s
 }
 
 /* A request for paths numbers these attributes as one for peers does. */
-static int dump_selected(struct sk_buff *skb, struct netlink_callback *cb, bool paths)
+static int dump_selected(struct sk_buff *skb, struct netlink_callback *cb, row_writer put)
 {
 	struct selector selector;
 
 	return read_selector(nlmsg_find_attr(cb->nlh, GENL_HDRLEN, SRD_A_PEER_REMOTE),
 			     nlmsg_find_attr(cb->nlh, GENL_HDRLEN, SRD_A_PEER_SCOPE), &selector,
-			     cb->extack) ?: dump(skb, cb, &selector, paths);
+			     cb->extack) ?: dump(skb, cb, &selector, put);
 }
 
 int srd_netlink_peer_get(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	return dump_selected(skb, cb, false);
+	return dump_selected(skb, cb, put_peer);
 }
 
 int srd_netlink_path_get(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	return dump_selected(skb, cb, true);
+	return dump_selected(skb, cb, put_path);
+}
+
+int srd_netlink_tunnel_get(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return dump(skb, cb, &(struct selector){ .all = true }, put_tunnel);
 }
 
 int srd_netlink_peer_flush(struct sk_buff *skb, struct genl_info *info)

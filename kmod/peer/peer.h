@@ -38,6 +38,7 @@ struct srd_flows {
 	struct list_head channels;
 	u32 channel_count;
 	u64 next_id;
+	struct srd_tunnel *tunnel;	/* that of one of the channels, or NULL */
 	struct rb_root senders;		/* by flow */
 	struct rb_root receivers;	/* by flow */
 	struct list_head detached;	/* receivers without a channel, oldest first */
@@ -68,6 +69,7 @@ struct srd_peer {
 	u64 timer_at;
 	u64 heard_at;
 	u64 used_at;
+	u64 shut_at;			/* when ICMP last said that its port is shut */
 	u64 settings[SRD_PEER_SETTING_COUNT];	/* also read without the lock */
 	u8 data_class;			/* of the IP header; follows from @settings */
 	u8 outer;			/* bytes of IP, UDP and trailer in each packet */
@@ -162,6 +164,7 @@ static inline struct srd_window_context srd_peer_window_context(const struct srd
 		.mtu = srd_mtu_of(&peer->mtu),
 		.rtt = peer->rtt.smoothed,
 		.target = srd_peer_setting(peer, TARGET_DELAY),
+		.seal_time = unlikely(peer->trust.key) ? READ_ONCE(peer->sn->seal_time) : 0,
 	};
 }
 

@@ -7,8 +7,6 @@
 /* Waiting for less than this costs more than it smooths. */
 #define PACING_GRAIN	SRD_US(20)
 #define RETRY_DELAY	SRD_MS(1)
-/* What GSO can carry, less the outer headers. */
-#define BURST_BYTES	(GSO_LEGACY_MAX_SIZE - 256)
 /* Acks cannot reach back further than twice this. */
 #define SPAN_LIMIT	(SRD_LAG_UNKNOWN / 2)
 /* The highest level sends this much out of turn for each byte that goes round the others. */
@@ -61,7 +59,7 @@ static u32 allowance(struct srd_peer *peer)
 {
 	enum srd_congestion mode = srd_peer_setting(peer, CONGESTION);
 	u64 rate = srd_peer_setting(peer, RATE_LIMIT);
-	u32 bytes = BURST_BYTES;
+	u32 bytes = SRD_BURST_BYTES;
 
 	if (unlikely(!peer->token))
 		return !peer->flight.bytes;
@@ -166,7 +164,7 @@ static struct srd_source *choose_by_level(struct srd_peer *peer, u32 turn, bool 
 static bool send_next(struct srd_peer *peer, u32 bytes)
 {
 	struct srd_source *source = list_first_entry(&peer->sources, struct srd_source, node);
-	u32 mtu = srd_mtu_of(&peer->mtu), turn = max(bytes, mtu), size, count, sent;
+	u32 mtu = srd_mtu_of(&peer->mtu), turn = max(bytes, mtu), count, sent;
 	bool out_of_turn = false;
 	struct srd_piece piece;
 	struct srd_shot shot;
@@ -175,9 +173,10 @@ static bool send_next(struct srd_peer *peer, u32 bytes)
 		source = choose_by_level(peer, turn, &out_of_turn);
 	if (!srd_transmit_aim(peer, srd_paths_pick(&peer->paths), source, &shot))
 		return false;
-	size = shot.step + sizeof(struct srd_data_header) +
-	       (peer->trust.key ? SRD_TRAILER_SIZE : 0);
-	count = clamp_t(u32, bytes / size, 1, peer->offering ? 1 : SRD_BURST_PACKETS);
+	/* On a fast path a tunnel's packets stay whole: TCP has already sized them for its rate. */
+	if (unlikely(!source->sk) && bytes >= SRD_BURST_BYTES / 4)
+		bytes = SRD_BURST_BYTES;
+	count = peer->offering ? 1 : srd_schedule_burst_packets(peer, shot.step, bytes);
 	if (!srd_source_next(source, shot.step, count, &piece))
 		return true;
 

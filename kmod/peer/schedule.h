@@ -5,8 +5,19 @@
 
 #include "peer/peer.h"
 
+/* What GSO can carry, less the outer headers. */
+#define SRD_BURST_BYTES	(GSO_LEGACY_MAX_SIZE - 256)
+
 void srd_schedule_push(struct srd_peer *peer);
 void srd_schedule_rank(struct srd_peer *peer, struct srd_source *source);
+
+/* How many packets that carry @step make a burst of @bytes. */
+static inline u32 srd_schedule_burst_packets(const struct srd_peer *peer, u32 step, u32 bytes)
+{
+	u32 size = step + sizeof(struct srd_data_header) + (peer->trust.key ? SRD_TRAILER_SIZE : 0);
+
+	return clamp_t(u32, bytes / size, 1, SRD_BURST_PACKETS);
+}
 
 static inline void srd_source_wake(struct srd_peer *peer, struct srd_source *source)
 {

@@ -127,6 +127,7 @@ void srd_token_challenged(struct srd_peer *peer, const struct srd_challenge_exte
 /* The token is kept, since ICMP proves too little to make a resend safe. */
 void srd_token_port_shut(struct srd_peer *peer, u64 sent_at)
 {
+	peer->shut_at = peer->now;
 	srd_ping_fail(peer, -ECONNREFUSED);
 	/* With a key, no message fails on an unproved word. */
 	if (READ_ONCE(peer->sn->keyed))

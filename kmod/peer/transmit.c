@@ -127,11 +127,15 @@ void srd_transmit_data(struct srd_peer *peer, const struct srd_shot *shot,
 		       shot->departure.source_port);
 
 	skb = build(peer, shot, &headers, srd_piece_is_tiny(piece) ? piece->length : 0);
-	if (likely(skb)) {
-		srd_message_attach(piece, &headers.data, skb);
-		srd_egress_wrap(peer->sn, skb, &shot->departure, headers.length + piece->step);
-		__skb_queue_tail(&peer->outbox, skb);
+	if (unlikely(!skb))
+		return;
+	if (unlikely(!srd_message_attach(piece, &headers.data, skb))) {
+		srd_peer_drop(peer, tx_no_memory, piece->count);
+		kfree_skb(skb);
+		return;
 	}
+	srd_egress_wrap(peer->sn, skb, &shot->departure, headers.length + piece->step);
+	__skb_queue_tail(&peer->outbox, skb);
 }
 
 /* Sends one packet's data again, in several if the MTU has fallen. False if memory is short. */

@@ -20,7 +20,7 @@ struct srd_peer;
 struct srd_source {
 	struct list_head node;		/* empty unless it may have something to send */
 	struct list_head urgent_node;	/* used as well, if @priority is not 0 */
-	struct sock *sk;		/* constant */
+	struct sock *sk;		/* constant; NULL for a tunnel */
 	u32 priority;			/* keeps its level while in the rotation */
 	u32 unsent;			/* bytes */
 	u32 spent;			/* of its turn */
@@ -69,7 +69,8 @@ bool srd_message_forsake(struct srd_message *message);
 u32 srd_message_copies(const struct srd_message *message, u32 wanted);
 struct srd_source *srd_message_source(struct srd_message *message);
 void srd_message_describe(const struct srd_piece *piece, struct srd_data_header *header);
-void srd_message_attach(const struct srd_piece *piece, const struct srd_data_header *header,
+/* Returns false if memory is short, and then @skb is of no use. */
+bool srd_message_attach(const struct srd_piece *piece, const struct srd_data_header *header,
 			struct sk_buff *skb);
 /* Returns false if the news could not be stored, and the piece must be sent again. */
 bool srd_message_acked(const struct srd_piece *piece);

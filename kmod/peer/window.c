@@ -12,6 +12,8 @@
 #define BURST_TIME	SRD_US(100)
 /* But this much is always allowed, or a host that is slow for want of bursts would stay so. */
 #define SMALL_BURST	SZ_8K
+/* Enough to keep two ciphers busy with whole bursts. */
+#define CIPHER_WINDOW	SZ_256K
 /* A late timer may catch up by this much. */
 #define PACING_SLACK	SRD_US(50)
 /* The slower a sender, the more delay it tolerates: see target_delay(). */
@@ -41,9 +43,16 @@ void srd_window_idle(struct srd_window *window)
 	window->size = max_t(u32, size / 2, FIRST_SIZE);
 }
 
+/* What both hosts' ciphers take for a window is no queue in the network. */
+static u32 cipher_time(const struct srd_window *window, const struct srd_window_context *context)
+{
+	return 2 * context->seal_time * (min_t(u32, window->size, CIPHER_WINDOW) / SZ_1K);
+}
+
 u32 srd_window_burst(const struct srd_window *window, const struct srd_window_context *context)
 {
-	u32 in_time = div_u64((u64)window->size * BURST_TIME, max(context->rtt, BURST_TIME));
+	u32 time = BURST_TIME + cipher_time(window, context) / 2;
+	u32 in_time = div_u64((u64)window->size * time, max(context->rtt, time));
 
 	return min(max_t(u32, in_time, SMALL_BURST), window->size / 4);
 }
@@ -94,7 +103,7 @@ static u32 target_delay(const struct srd_window *window, const struct srd_window
 		distance = distance / 16 * packets;
 		share -= min(doubtful, share);
 	}
-	return max3(context->target, distance, noise) + share;
+	return max3(context->target, distance, noise) + share + cipher_time(window, context);
 }
 
 static u32 in_proportion(u32 value, u32 part, u32 whole)

@@ -37,6 +37,7 @@ struct srd_window_context {
 	u32 mtu;
 	u32 rtt;		/* smoothed */
 	u32 target;		/* the target-delay setting */
+	u32 seal_time;		/* ns to encrypt a KiB; 0 without a key */
 };
 
 struct srd_window_ack {

@@ -96,7 +96,7 @@ static bool data_valid(const struct srd_data_header *data, u32 payload)
 	return offset <= length && payload <= length - offset && (payload || !length) &&
 	       ntohs(data->message_lag) <= ntohl(data->message) &&
 	       be64_to_cpu(data->flow) < SRD_NUMBER_LIMIT &&
-	       data->source_port && data->destination_port;
+	       !data->source_port == !data->destination_port;
 }
 
 /* @headers holds srd_headers_length() bytes, and @payload more follow them. */
@@ -120,9 +120,7 @@ bool srd_data_continues(const struct srd_data_header *first, const struct srd_da
 	return be64_to_cpu(next->probe.number) == be64_to_cpu(first->probe.number) + packets &&
 	       ntohl(next->offset) == ntohl(first->offset) + bytes &&
 	       next->probe.token == first->probe.token && next->flow == first->flow &&
-	       next->source_port == first->source_port &&
-	       next->destination_port == first->destination_port &&
-	       next->message == first->message && next->length == first->length &&
+	       next->place == first->place && next->length == first->length &&
 	       next->mode == first->mode &&
 	       next->probe.common.word == first->probe.common.word;
 }

@@ -3,7 +3,9 @@
 #ifndef SRD_WIRE_CODEC_H
 #define SRD_WIRE_CODEC_H
 
+#include <linux/minmax.h>
 #include <linux/string.h>
+#include <asm/byteorder.h>
 
 #include "wire/format.h"
 
@@ -25,6 +27,16 @@ struct srd_headers {
 struct srd_extensions {
 	const void *of[SRD_X_COUNT];
 };
+
+/* Writes the header that follows @first in a burst, after so many packets and bytes. */
+static inline void srd_data_continue(const struct srd_data_header *first,
+				     struct srd_data_header *next, u32 packets, u32 bytes)
+{
+	*next = *first;
+	next->probe.lag = htons(min_t(u32, ntohs(first->probe.lag) + packets, SRD_LAG_UNKNOWN));
+	next->probe.number = cpu_to_be64(be64_to_cpu(first->probe.number) + packets);
+	next->offset = htonl(ntohl(first->offset) + bytes);
+}
 
 int srd_headers_length(const struct srd_common_header *common);
 int srd_headers_check(const struct srd_headers *headers, u32 payload, struct srd_extensions *found);

@@ -67,15 +67,35 @@ static inline bool srd_mode_is_stateless(u8 mode)
 struct srd_data_header {
 	struct srd_probe_header probe;
 	__be64 flow;
-	__be16 source_port;
-	__be16 destination_port;
-	__be32 message;
+	union {
+		struct {
+			__be16 source_port;
+			__be16 destination_port;
+			__be32 message;
+		};
+		__be64 place;
+	} __packed;
 	__be16 message_lag;
 	u8 mode;		/* as SRD_DELIVERY */
 	u8 message_flags;
 	__be32 length;
 	__be32 offset;
 } __packed;
+
+#define SRD_T_UNSUMMED	BIT(0)	/* the TCP or UDP checksum covers only the pseudo-header */
+
+/* Begins each message that is not empty between ports 0. An IP packet follows. */
+struct srd_tunnel_header {
+	__be64 number;		/* above 2^32 */
+	__be32 lag;		/* down to the oldest that the sender has not finished */
+	__be32 after;		/* down to the one that must go up first; 0 if none must */
+	__be16 segment;		/* if not 0, it stands for packets with this much payload */
+	u8 flags;
+	u8 reserved;
+} __packed;
+
+/* The longest IP packet is an IPv6 header and 65535 bytes. */
+#define SRD_TUNNEL_MESSAGE_MAX	(sizeof(struct srd_tunnel_header) + 40 + 0xffff)
 
 enum srd_extension_type {
 	SRD_X_ACK = 1,

@@ -41,35 +41,32 @@ static int read_first(struct srd_packet *packet, struct srd_cursor *cursor, u32 
 	return srd_headers_check(headers, packet->payload, &packet->extensions);
 }
 
-/*
- * Adds to the run those of the @left bytes that continue it, and returns how
- * many did. Unless all did, @cursor is left somewhere beyond them.
- */
-static u32 extend_run(struct srd_packet *packet, struct srd_cursor *cursor, u32 left)
+/* Adds to the run those of the @left bytes at @cursor that continue it, and returns how many did. */
+static noinline u32 extend_run(struct srd_packet *packet, struct srd_cursor cursor, u32 left)
 {
 	const struct srd_data_header *first = &packet->headers.data, *next;
 	struct srd_data_header spare __uninitialized;
-	u32 count = 1, payload = packet->payload, taken = 0, room;
+	u32 count = 1, payload = packet->payload, room;
 
 	if (first->probe.common.type != SRD_DATA || first->probe.common.extension_words)
 		return 0;
 
 	room = ntohl(first->length) - ntohl(first->offset);
-	while (left - taken > sizeof(spare) && count < RUN_MAX) {
-		u32 size = min_t(u32, packet->step, left - taken - sizeof(spare));
+	while (left > sizeof(spare) && count < RUN_MAX) {
+		u32 size = min_t(u32, packet->step, left - sizeof(spare));
 
-		next = srd_cursor_view(cursor, &spare, sizeof(spare));
+		next = srd_cursor_view(&cursor, &spare, sizeof(spare));
 		if (!next || !size || size > room - payload ||
 		    !srd_data_continues(first, next, count, payload) ||
-		    !srd_cursor_skip(cursor, size))
+		    !srd_cursor_skip(&cursor, size))
 			break;
 		count++;
 		payload += size;
-		taken += sizeof(spare) + size;
+		left -= sizeof(spare) + size;
 	}
 	packet->count = count;
 	packet->payload = payload;
-	return taken;
+	return payload - packet->step + (count - 1) * sizeof(spare);
 }
 
 static bool flatten_nested_lists(struct sk_buff *skb)
@@ -133,7 +130,7 @@ void srd_packet_receive(struct srd_net *sn, struct sk_buff *skb, const struct sr
 		packet.start = at + packet.headers.length;
 		if (likely(at >= divided_until)) {
 			if (end < total)
-				end += extend_run(&packet, &cursor, total - end);
+				end += extend_run(&packet, cursor, total - end);
 			srd_count_n(sn, rx_packets, packet.count);
 		}
 		packet.last = end == total;

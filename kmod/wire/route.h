@@ -28,8 +28,11 @@ static inline bool srd_route_key_equal(const struct srd_route_key *a, const stru
 	return a->oif == b->oif && a->mark == b->mark && uid_eq(a->uid, b->uid);
 }
 
+/* A tunnel has no socket. */
 static inline struct srd_route_key srd_route_key_of(const struct sock *sk)
 {
+	if (unlikely(!sk))
+		return (struct srd_route_key){ .uid = GLOBAL_ROOT_UID };
 	return (struct srd_route_key){
 		.oif = READ_ONCE(sk->sk_bound_dev_if),
 		.mark = READ_ONCE(sk->sk_mark),

@@ -33,6 +33,7 @@ enum srd_cmd {
 	SRD_CMD_KEY_GET,	/* dump: SRD_A_KEY_*, oldest first */
 	SRD_CMD_KEY_ADD,	/* do, CAP_NET_ADMIN: SECRET; replies with FINGERPRINT */
 	SRD_CMD_KEY_DEL,	/* do, CAP_NET_ADMIN: FINGERPRINT, SECRET or ALL */
+	SRD_CMD_TUNNEL_GET,	/* dump: SRD_A_TUNNEL_*, a peer in transparent mode a message */
 };
 
 enum {
@@ -244,6 +245,34 @@ enum {
 
 	__SRD_A_KEY_MAX,
 	SRD_A_KEY_MAX = __SRD_A_KEY_MAX - 1
+};
+
+/* Whether transparent mode carries a peer's traffic and, if not, why. */
+enum srd_tunnel_state {
+	SRD_TUNNEL_CARRIED,
+	SRD_TUNNEL_ASKING,	/* the peer has not answered yet */
+	SRD_TUNNEL_NO_MODULE,	/* its UDP port is shut */
+	SRD_TUNNEL_MODE_OFF,	/* it does not list this host */
+	SRD_TUNNEL_NO_ANSWER,
+	SRD_TUNNEL_KEY,		/* the hosts have no key in common */
+	SRD_TUNNEL_NO_MEMORY,	/* of single packets only */
+};
+
+enum {
+	SRD_A_TUNNEL_UNSPEC,
+	SRD_A_TUNNEL_PAD,
+	SRD_A_TUNNEL_LOCAL,	/* address */
+	SRD_A_TUNNEL_REMOTE,	/* address */
+	SRD_A_TUNNEL_SCOPE,	/* u32 */
+	SRD_A_TUNNEL_STATE,	/* u32, enum srd_tunnel_state */
+	SRD_A_TUNNEL_PACKETS,	/* u64, repeated for each state in turn: sent, or passed by for it */
+	SRD_A_TUNNEL_DROPPED,	/* u64, packets that found the queue full */
+	SRD_A_TUNNEL_RECEIVED,	/* u64, packets */
+	SRD_A_TUNNEL_QUEUED,	/* u32, bytes not yet acknowledged */
+	SRD_A_TUNNEL_HELD,	/* u32, packets that wait for an earlier one */
+
+	__SRD_A_TUNNEL_MAX,
+	SRD_A_TUNNEL_MAX = __SRD_A_TUNNEL_MAX - 1
 };
 
 #endif /* _UAPI_LINUX_SRD_NETLINK_H */

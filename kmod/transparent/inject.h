@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Hands a carried packet to the IP stack, as if it had come in by itself. */
+#ifndef SRD_TRANSPARENT_INJECT_H
+#define SRD_TRANSPARENT_INJECT_H
+
+#include "channel/inbound.h"
+
+void srd_inject(struct srd_net *sn, const struct srd_hosts *hosts,
+		const struct srd_inbound *inbound);
+bool srd_inject_in_progress(const struct srd_net *sn);
+
+#endif /* SRD_TRANSPARENT_INJECT_H */
