@@ -204,6 +204,13 @@ def sockets_and_events() -> None:
     wait_for("event", type="mtu-changed", mtu=1400)
 
 
+def tunnels() -> None:
+    call("config-set", {"setting": [{"name": "transparent", "value": 2, "prefix": packed(SILENT)}]})
+    with socket.socket(socket.AF_INET6, socket.SOCK_DGRAM) as sender:
+        sender.sendto(b"anyone?", (SILENT, 7000, 0, LINK))
+    tap.equal([(row["remote"], sum(row["packets"])) for row in call("tunnel-get")], [(SILENT, 1)])
+
+
 def replies_had_every_attribute_and_no_other() -> None:
     for name, op in srd.msgs.items():
         message = op["event"] if "event" in op else op[kind_of(op)].get("reply", {})
@@ -211,4 +218,5 @@ def replies_had_every_attribute_and_no_other() -> None:
 
 
 tap.run([commands_flags_and_groups, policies, settings_and_counters, keys, peers_and_paths,
-         sockets_and_events, replies_had_every_attribute_and_no_other])
+         sockets_and_events,
+         tunnels, replies_had_every_attribute_and_no_other])

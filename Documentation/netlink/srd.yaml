@@ -134,6 +134,33 @@ definitions:
       -
         name: unreliable
         doc: Never resent or reported.
+  -
+    type: enum
+    name: tunnel-state
+    name-prefix: srd-tunnel-
+    doc: Whether transparent mode carries a peer's traffic and, if not, why.
+    entries:
+      -
+        name: carried
+        doc: Its traffic goes over SRD.
+      -
+        name: asking
+        doc: It has not answered yet.
+      -
+        name: no-module
+        doc: Its UDP port is shut.
+      -
+        name: mode-off
+        doc: It does not list this host.
+      -
+        name: no-answer
+        doc: SRD's packets go unanswered.
+      -
+        name: key
+        doc: The hosts have no key in common.
+      -
+        name: no-memory
+        doc: Of single packets only.
 
 attribute-sets:
   -
@@ -684,6 +711,59 @@ attribute-sets:
         name: driver
         type: string
         doc: The kernel's implementation of the cipher.
+  -
+    name: tunnel
+    name-prefix: srd-a-tunnel-
+    enum-name:
+    doc: Transparent mode towards one peer.
+    attributes:
+      -
+        name: pad
+        type: pad
+      -
+        name: local
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: This host's address.
+      -
+        name: remote
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: The peer's address.
+      -
+        name: scope
+        type: u32
+        doc: The interface index, for a link-local address.
+      -
+        name: state
+        type: u32
+        enum: tunnel-state
+        doc: What becomes of a packet now.
+      -
+        name: packets
+        type: u64
+        multi-attr: true
+        doc: For each state in turn, the packets that were carried or passed by for it.
+      -
+        name: dropped
+        type: u64
+        doc: Packets that found the queue full.
+      -
+        name: received
+        type: u64
+        doc: Packets from the peer.
+      -
+        name: queued
+        type: u32
+        doc: Bytes not yet acknowledged.
+      -
+        name: held
+        type: u32
+        doc: Packets that wait for an earlier one.
 
 operations:
   enum-name: srd-cmd
@@ -936,6 +1016,22 @@ operations:
             - secret
             - fingerprint
             - all
+    -
+      name: tunnel-get
+      doc: Lists the peers that have had traffic in transparent mode lately.
+      attribute-set: tunnel
+      dump:
+        reply:
+          attributes:
+            - local
+            - remote
+            - scope
+            - state
+            - packets
+            - dropped
+            - received
+            - queued
+            - held
 
 mcast-groups:
   list:

@@ -248,7 +248,7 @@ def each_rule_of_validity() -> None:
         (data(number=2**63), "malformed: Packet number out of range"),
         (control(bytes([8, 5]) + bytes(18)), "malformed: Packet number out of range"),
         (data(flow=2**63), "malformed: Flow out of range"),
-        (data(port=0), "malformed: Port 0"),
+        (data(port=0), "malformed: Only one port is 0"),
         (data(lag=4), "malformed: Message lag exceeds the message number"),
         (data(offset=1), "malformed: Payload runs past the end of the message"),
         (data(b""), "malformed: Empty part of a message"),

@@ -113,6 +113,7 @@ public:
 		add_perf();
 		add_doctor();
 		add_key();
+		add_transparent();
 		app_.footer(help::top);
 	}
 
@@ -402,6 +403,28 @@ private:
 				     "FINGERPRINT, FILE, - or all; needless with only one key");
 	}
 
+	void add_transparent()
+	{
+		auto *mode =
+			add_object("transparent", "Carry ordinary TCP and UDP traffic over SRD",
+				   help::transparent);
+
+		add_show(mode, "Print the prefixes, and whether each peer is carried",
+			 transparent_show_);
+
+		auto *add = add_verb(mode, "add", "Carry TCP to and from these hosts",
+				     transparent_add_);
+
+		add->add_option("PREFIX", transparent_add_.prefixes, "Or an address")->required();
+		add->add_flag("--udp", transparent_add_.udp, "Carry UDP too, in any order");
+		add->add_flag("--ordered-udp", transparent_add_.ordered_udp,
+			      "Carry UDP too, with each flow in order");
+		add_verb(mode, "del", "Return them to the plain network", transparent_delete_)
+			->alias("delete")
+			->add_option("PREFIX", transparent_delete_.prefixes, "As it was added")
+			->required();
+	}
+
 	CLI::App app_{"Configure and inspect SRD, reliable messages over many paths.", "srdctl"};
 	Invocation result_;
 	bool version_ = false, all_paths_ = false;
@@ -424,6 +447,9 @@ private:
 	KeyGenerate key_generate_;
 	KeyAdd key_add_;
 	KeyDelete key_delete_;
+	TransparentShow transparent_show_;
+	TransparentAdd transparent_add_;
+	TransparentDelete transparent_delete_;
 };
 
 } // namespace

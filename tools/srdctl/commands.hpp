@@ -91,6 +91,17 @@ struct KeyDelete {
 
 struct KeyShow {};
 
+struct TransparentAdd {
+	std::vector<std::string> prefixes;
+	bool udp = false, ordered_udp = false;
+};
+
+struct TransparentDelete {
+	std::vector<std::string> prefixes;
+};
+
+struct TransparentShow {};
+
 void run(const ConfigShow &command, const Output &output);
 void run(const ConfigSet &command, const Output &output);
 void run(const ConfigReset &command, const Output &output);
@@ -108,5 +119,8 @@ void run(const KeyGenerate &command, const Output &output);
 void run(const KeyAdd &command, const Output &output);
 void run(const KeyDelete &command, const Output &output);
 void run(const KeyShow &command, const Output &output);
+void run(const TransparentAdd &command, const Output &output);
+void run(const TransparentDelete &command, const Output &output);
+void run(const TransparentShow &command, const Output &output);
 
 } // namespace srd

@@ -71,6 +71,14 @@ Examples:
   srdctl key show
   srdctl key del /etc/srd/keys/1.key)";
 
+constexpr const char *transparent = R"(Each of two hosts must list the other.
+
+Examples:
+  srdctl transparent add 192.0.2.0/24
+  srdctl transparent add 2001:db8::/32 --ordered-udp
+  srdctl transparent show
+  srdctl transparent del 192.0.2.0/24)";
+
 constexpr const char *doctor = R"(Examples:
   srdctl doctor
   srdctl doctor 192.0.2.7)";

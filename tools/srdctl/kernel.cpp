@@ -137,6 +137,22 @@ BoundSocket read_socket(const Attributes &reply)
 	};
 }
 
+Tunnel read_tunnel(const Attributes &reply)
+{
+	const auto scope = reply.get<uint32_t>(SRD_A_TUNNEL_SCOPE);
+
+	return {
+		.local = Address::from_bytes(reply.bytes(SRD_A_TUNNEL_LOCAL)),
+		.remote = Address::from_bytes(reply.bytes(SRD_A_TUNNEL_REMOTE), scope),
+		.state = reply.get<uint32_t>(SRD_A_TUNNEL_STATE),
+		.queued = reply.get<uint32_t>(SRD_A_TUNNEL_QUEUED),
+		.held = reply.get<uint32_t>(SRD_A_TUNNEL_HELD),
+		.packets = reply.numbers(SRD_A_TUNNEL_PACKETS),
+		.dropped = reply.get<uint64_t>(SRD_A_TUNNEL_DROPPED),
+		.received = reply.get<uint64_t>(SRD_A_TUNNEL_RECEIVED),
+	};
+}
+
 Peer read_peer(const Attributes &reply)
 {
 	const auto scope = reply.get<uint32_t>(SRD_A_PEER_SCOPE);
@@ -297,6 +313,11 @@ std::vector<Peer> Kernel::peers(const std::optional<Address> &remote)
 {
 	return collect_for(netlink_, request_for(SRD_CMD_PEER_GET), SRD_A_PEER_REMOTE, remote,
 			   read_peer);
+}
+
+std::vector<Tunnel> Kernel::tunnels()
+{
+	return collect(netlink_, request_for(SRD_CMD_TUNNEL_GET), read_tunnel);
 }
 
 void Kernel::flush_peers(const std::optional<Address> &remote)

@@ -73,6 +73,13 @@ struct Key {
 	std::string driver;
 };
 
+struct Tunnel {
+	Address local, remote;
+	std::uint32_t state, queued, held;
+	std::vector<std::uint64_t> packets; // By state.
+	std::uint64_t dropped, received;
+};
+
 struct Probe {
 	Address remote;
 	std::optional<std::uint32_t> path, size;
@@ -100,6 +107,7 @@ public:
 	std::vector<BoundSocket> sockets();
 	std::vector<Peer> peers(const std::optional<Address> &remote);
 	void flush_peers(const std::optional<Address> &remote);
+	std::vector<Tunnel> tunnels();
 	std::vector<Path> paths(const std::optional<Address> &remote);
 	void set_path(const Address &remote, std::uint32_t index, bool disabled);
 

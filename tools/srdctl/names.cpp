@@ -15,6 +15,9 @@ constexpr std::array reasons{"none", "loss", "delay", "silence", "mtu", "operato
 constexpr std::array events{"path-failed",   "path-returned",  "peer-lost",
 			    "peer-returned", "peer-restarted", "mtu-changed"};
 constexpr std::array deliveries{"unordered", "ordered", "idempotent", "unreliable"};
+constexpr std::array tunnel_states{"carried",	"asking",    "no-module", "mode-off",
+				   "no-answer", "wrong-key", "no-memory"};
+static_assert(tunnel_states.size() == SRD_TUNNEL_NO_MEMORY + 1);
 static_assert(states.size() == SRD_PATH_DISABLED + 1);
 static_assert(reasons.size() == SRD_REASON_OPERATOR + 1);
 static_assert(events.size() == SRD_EVENT_MTU_CHANGED + 1);
@@ -45,6 +48,11 @@ std::string event_name(std::uint32_t type)
 std::string delivery_name(std::uint32_t mode)
 {
 	return name_of(mode, deliveries);
+}
+
+std::string tunnel_state_name(std::uint32_t state)
+{
+	return name_of(state, tunnel_states);
 }
 
 } // namespace srd

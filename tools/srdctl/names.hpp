@@ -11,5 +11,6 @@ std::string state_name(std::uint32_t state);
 std::string reason_name(std::uint32_t reason);
 std::string event_name(std::uint32_t type);
 std::string delivery_name(std::uint32_t mode);
+std::string tunnel_state_name(std::uint32_t state);
 
 } // namespace srd

@@ -155,6 +155,17 @@ std::vector<std::string> Attributes::strings(int type) const
 	return found;
 }
 
+std::vector<std::uint64_t> Attributes::numbers(int type) const
+{
+	std::vector<std::uint64_t> found;
+	int left = size_;
+
+	for (const nlattr *next = first_; nla_ok(next, left) != 0; next = nla_next(next, &left))
+		if (nla_type(next) == type)
+			found.push_back(Attributes(next, left).get<std::uint64_t>(type));
+	return found;
+}
+
 Netlink::Netlink(const char *family)
 	: socket_(allocated(nl_socket_alloc()), nl_socket_free), name_(family),
 	  buffer_(datagram_capacity)

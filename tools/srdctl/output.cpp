@@ -113,7 +113,7 @@ Json json_object(const Record &record)
 	return object;
 }
 
-Json json_array(const std::vector<Record> &records)
+Json json_array(std::span<const Record> records)
 {
 	Json array = Json::array();
 
@@ -192,15 +192,15 @@ void Output::object(const Record &record) const
 		write_json(json_object(record));
 }
 
-void Output::object(const Record &record, const char *list_key,
-		    const std::vector<Record> &list) const
+void Output::object(const Record &record, std::initializer_list<NamedList> lists) const
 {
 	if (!json_)
 		return;
 
 	Json object = json_object(record);
 
-	object[list_key] = json_array(list);
+	for (const auto &list : lists)
+		object[list.key] = json_array(list.records);
 	write_json(object);
 }
 

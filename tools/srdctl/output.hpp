@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -21,6 +22,11 @@ struct Field {
 
 using Record = std::vector<Field>;
 using Row = std::vector<std::string>;
+
+struct NamedList {
+	const char *key;
+	std::span<const Record> records;
+};
 
 Field number_field(const char *key, const char *heading, std::uint64_t number);
 Field word_field(const char *key, const char *heading, const std::string &word);
@@ -46,8 +52,12 @@ public:
 	void columns(const std::vector<Row> &rows) const;
 	// JSON.
 	void object(const Record &record) const;
+	void object(const Record &record, std::initializer_list<NamedList> lists) const;
 	void object(const Record &record, const char *list_key,
-		    const std::vector<Record> &list) const;
+		    const std::vector<Record> &list) const
+	{
+		object(record, {{list_key, list}});
+	}
 	void array(const std::vector<Record> &records) const;
 	// Both: columns under headings, or an array.
 	void table(const std::vector<Record> &records) const;

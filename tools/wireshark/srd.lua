@@ -255,7 +255,7 @@ function Packet:check_data(header, payload)
 	self:demand(MODES[header.mode], "Unknown mode", "unsupported")
 	self:demand(header.message_lag <= header.message, "Message lag exceeds the message number")
 	self:demand(header.flow < NUMBER_LIMIT, "Flow out of range")
-	self:demand(header.source_port > 0 and header.destination_port > 0, "Port 0")
+	self:demand((header.source_port > 0) == (header.destination_port > 0), "Only one port is 0")
 	if not self.partial then
 		self:demand(header.offset + payload <= header.length,
 			    "Payload runs past the end of the message")
