@@ -53,13 +53,18 @@ lab:
 	$(LAB)/install-deps lab
 	$(CCACHE) $(MAKE) -s $(JOBS) -C tools all lab
 
+# What transparent mode is shown with.
+programs:
+	$(LAB)/install-deps programs
+	$(LAB)/unpack nbd-client
+
 # TESTS narrows the run, as in: make test KERNELS=6.12 TESTS=poll
-test: lab
+test: lab programs
 	$(LAB)/install-deps deb test
 	$(LAB)/run-tests "$(KERNELS)" $(TESTS)
 
 # SCENARIOS narrows the run, as in: make bench SCENARIOS=loss
-bench: lab
+bench: lab programs
 	tools/bench/run $(SCENARIOS)
 
 demo: lab
@@ -76,4 +81,4 @@ clean:
 	rm -rf build
 	test ! -e Module.symvers || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
 
-.PHONY: all module tools man no-man docs install uninstall deb lab test bench demo shell lint clean
+.PHONY: all module tools man no-man docs install uninstall deb lab programs test bench demo shell lint clean

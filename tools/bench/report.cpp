@@ -71,6 +71,19 @@ const std::vector<Section> &sections()
 		  {"Dead, %", "share_dead_percent"},
 		  {"After, %", "share_after_percent"},
 		  {"Back in, s", "recovery_s"}}},
+		{"Transparent mode: instructions for 1 MiB of TCP",
+		 "transparent-bulk-*",
+		 {instructions, idle}},
+		{"Transparent mode: one TCP connection",
+		 "transparent-one-flow",
+		 {goodput, dropped}},
+		{"Transparent mode: iperf3", "transparent-iperf3", {{"Mbit/s", "mbit"}}},
+		{"Transparent mode: latency of 64 TCP connections, in ms",
+		 "transparent-@(loss|dead-spine)",
+		 {p50, p99, p999, slowest, {"Unanswered, %", "unanswered_percent"}}},
+		{"Transparent mode: latency of programs, in ms",
+		 "transparent-@(sockperf|redis|disk*)",
+		 {{"p50", "median_ms"}, {"p99", "tail_ms"}, {"Slowest", "slowest_ms"}}},
 	};
 
 	return all;

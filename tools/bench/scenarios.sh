@@ -7,7 +7,8 @@
 # NETWORK holds settings for tools/lab/fabric.sh, and WORKLOAD is srd-bench's arguments.
 # DIRECT=1 asks for one veth pair, CONFIG holds srdctl's settings for every host, and
 # TCP_ECN=0 keeps TCP from asking for ECN where switches mark. ENCRYPT=1 gives the guest AES
-# instructions, and SRD a key. targets.cpp has the targets.
+# instructions, and SRD a key. With TRANSPARENT=1, "srd" is TCP in transparent mode.
+# A WORKLOAD that begins with "program" is for programs.py. targets.cpp has the targets.
 
 marks=MARK=25000
 shallow='SPINES=8 DELAY=25us'
@@ -21,8 +22,8 @@ scenario bulk-9000 srd,tcp 'DIRECT=1 MTU=9000' bulk
 scenario encrypted-1500 srd,tls 'DIRECT=1 ENCRYPT=1' bulk
 scenario encrypted-9000 srd,tls 'DIRECT=1 ENCRYPT=1 MTU=9000' bulk
 
-lossy=(--count "${REQUESTS:-20000}"
-	--impair 'for spine in {0..7}; do impair $spine delay 25us loss 1%; done')
+loss=(--impair 'for spine in {0..7}; do impair $spine delay 25us loss 1%; done')
+lossy=(--count "${REQUESTS:-20000}" "${loss[@]}")
 scenario loss-1 srd,tcp,tcp-tuned,sctp,rds "$shallow" echo --pairs 1 "${lossy[@]}"
 scenario loss-64 srd,tcp,tcp-tuned,sctp "$shallow" echo --pairs 64 "${lossy[@]}"
 scenario loss-1-ordered srd "$shallow" echo --pairs 1 --ordered "${lossy[@]}"
@@ -64,3 +65,17 @@ scenario coexist-ecn-srd-only srd "$funnel HOSTS=2 $marks TCP_ECN=0" coexist --m
 
 scenario repair srd "$wide $marks" \
 	repair --spine 3 --fault 'impair 3 loss 100%' --repair 'impair 3 delay 1ms'
+
+scenario transparent-bulk-1500 srd,tcp 'TRANSPARENT=1 DIRECT=1' bulk
+scenario transparent-bulk-9000 srd,tcp 'TRANSPARENT=1 DIRECT=1 MTU=9000' bulk
+scenario transparent-one-flow srd,tcp "TRANSPARENT=1 $wide" flows --count 256 --mbit 200
+scenario transparent-iperf3 srd,tcp "TRANSPARENT=1 $wide" program iperf3 2
+
+shallow+=' TRANSPARENT=1'
+scenario transparent-loss srd,tcp "$shallow" echo --pairs 64 "${lossy[@]}"
+scenario transparent-dead-spine srd,tcp "$shallow" echo --pairs 64 "${dead[@]}"
+scenario transparent-sockperf srd,tcp "$shallow" program sockperf 2 "${loss[@]}"
+scenario transparent-redis srd,tcp "$shallow" program redis 10000 "${loss[@]}"
+scenario transparent-disk srd,tcp "$shallow" program disk 4000 "${loss[@]}"
+# With the mode off, the outcome depends on which spine the one connection happens to use.
+scenario transparent-disk-dead-spine srd "$shallow" program disk 4000 --fault 'impair 3 loss 100%'

@@ -34,6 +34,16 @@ const std::vector<Target> &targets()
 		{"coexist-*", "SRD, % of the link", "share_percent", at_least, 20},
 		{"coexist-*", "Cubic, % of the link", "cubic_share_percent", at_least, 20},
 		{"repair", "back to its share, s", "recovery_s", at_most, 2},
+		{"transparent-bulk-*", "instructions / plain TCP's", "instructions", at_most, 2,
+		 "tcp"},
+		{"transparent-one-flow", "goodput / plain TCP's", "goodput_percent", at_least, 5,
+		 "tcp"},
+		{"transparent-loss", "p99.9, ms", "p999_ms", at_most, 1.5},
+		{"transparent-loss", "p99.9 / plain TCP's", "p999_ms", at_most, 0.15, "tcp"},
+		{"transparent-dead-spine", "unanswered, %", "unanswered_percent", at_most, 0},
+		{"transparent-dead-spine", "slowest, ms", "max_ms", at_most, 3},
+		{"transparent-disk", "p99 / plain TCP's", "tail_ms", at_most, 0.4, "tcp"},
+		{"transparent-disk-dead-spine", "I/O errors", "errors", at_most, 0},
 	};
 
 	return all;

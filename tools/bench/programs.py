@@ -1,0 +1,184 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Runs one of Debian's programs from host a0 to host b0 of a fabric, and prints a result
+in srd-bench's form. It fails unless the program's own checks pass."""
+
+import argparse
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+Figures = dict[str, float]
+
+SERVER = "10.2.0.2"
+PORT = 7100
+DISK = "/dev/nbd0"
+BLOCK = 4096
+
+
+def at(host: str, *command: object) -> list[str]:
+    namespace = f"/run/netns/{os.environ.get('NS_PREFIX', '')}{host}"
+    return ["nsenter", f"--net={namespace}", *map(str, command)]
+
+
+def client(*command: object) -> str:
+    done = subprocess.run(at("a0", *command), capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def bash(command: str) -> None:
+    if command:
+        subprocess.run(["bash", "-ec", command], check=True)
+
+
+def wait_for(condition: Callable[[], object], what: str) -> None:
+    deadline = time.monotonic() + 120
+    while not condition():
+        if time.monotonic() > deadline:
+            sys.exit(f"gave up waiting for {what}")
+        time.sleep(0.02)
+
+
+def read(path: str) -> str:
+    with open(path, encoding="ascii") as file:
+        return file.read()
+
+
+@contextlib.contextmanager
+def running(host: str, *command: object) -> Iterator["subprocess.Popen[bytes]"]:
+    with subprocess.Popen(at(host, *command), stdout=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def serving(*command: object) -> Iterator[None]:
+    with running("b0", *command) as server:
+        listening = f":{PORT:04X} 00000000:0000 0A"
+        wait_for(lambda: listening in read(f"/proc/{server.pid}/net/tcp"), f"{command[0]}")
+        yield
+
+
+def iperf3(options: argparse.Namespace) -> tuple[Figures, int]:
+    with serving("iperf3", "--server", "--bind", SERVER, "--port", PORT):
+        bash(options.impair)
+        report = json.loads(
+            client("iperf3", "--json", "-c", SERVER, "-p", PORT, "--time", options.count)
+        )
+    return {"mbit": report["end"]["sum_received"]["bits_per_second"] / 1e6}, 1
+
+
+def sockperf(options: argparse.Namespace) -> tuple[Figures, int]:
+    place = ("--tcp", "-i", SERVER, "-p", PORT)
+    with serving("sockperf", "server", *place):
+        bash(options.impair)
+        report = client(
+            "sockperf", "ping-pong", *place, "-m", 256, "-t", options.count, "--full-rtt",
+            "--data-integrity", "--no-rdtsc",
+        )
+
+    def number(pattern: str) -> float:
+        found = re.search(pattern + r"\s*([0-9.]+)", report)
+        if not found:
+            sys.exit(f"sockperf gave no figures:\n{report}")
+        return float(found[1])
+
+    return {
+        "median_ms": number(r"percentile 50\.000 =") / 1e3,
+        "tail_ms": number(r"percentile 99\.000 =") / 1e3,
+        "slowest_ms": number(r"<MAX> observation =") / 1e3,
+    }, int(number(r"\[Valid Duration\].*ReceivedMessages="))
+
+
+def redis(options: argparse.Namespace) -> tuple[Figures, int]:
+    place = ("-h", SERVER, "-p", PORT)
+    with tempfile.TemporaryDirectory() as folder:
+        # One program under several names. The package with this one would start a daemon.
+        os.symlink(shutil.which("redis-check-rdb") or "", f"{folder}/redis-server")
+        with serving(
+            f"{folder}/redis-server", "--bind", SERVER, "--port", PORT, "--protected-mode", "no",
+            "--save", "",
+        ):
+            bash(options.impair)
+            table = client(
+                "redis-benchmark", *place, "--csv", "-c", 4, "-n", options.count, "INCR", "count"
+            )
+            counted = int(client("redis-cli", *place, "GET", "count"))
+    if counted != options.count:
+        sys.exit(f"Redis counted {counted} of {options.count} requests")
+    headings, values = (line.replace('"', "").split(",") for line in table.splitlines()[-2:])
+    row = dict(zip(headings, values))
+    return {
+        "median_ms": float(row["p50_latency_ms"]),
+        "tail_ms": float(row["p99_latency_ms"]),
+        "slowest_ms": float(row["max_latency_ms"]),
+    }, counted
+
+
+def writes_done() -> int:
+    return int(read("/sys/block/nbd0/stat").split()[4])
+
+
+def fault_after(writes: int, command: str) -> None:
+    wait_for(lambda: writes_done() >= writes, "the disk to be written to")
+    bash(command)
+
+
+def disk(options: argparse.Namespace) -> tuple[Figures, int]:
+    """Writes half of the count at random, and reads each block back to verify it."""
+    size = options.count // 2 * BLOCK
+    subprocess.run(["modprobe", "nbd", "nbds_max=1"], check=True)
+    # NBD's netlink interface exists only in the initial namespace.
+    attach = ("nbd-client", "-nonetlink", "-nofork", "-N", "disk", SERVER, PORT, DISK)
+    with serving("nbdkit", "-f", "-i", SERVER, "-p", PORT, "memory", size), running("a0", *attach):
+        wait_for(lambda: int(read("/sys/block/nbd0/size")), "the disk")
+        bash(options.impair)
+        fault = threading.Thread(
+            target=fault_after, args=(writes_done() + options.count // 8, options.fault), daemon=True
+        )
+        fault.start()
+        report = client(
+            "fio", "--name=disk", f"--filename={DISK}", "--direct=1", "--rw=randwrite",
+            f"--bs={BLOCK}", "--verify=crc32c", "--verify_state_save=0", "--output-format=json",
+        )
+        fault.join()
+        client("nbd-client", "-nonetlink", "-d", DISK)
+        wait_for(lambda: not os.path.exists("/sys/block/nbd0/pid"), "the disk to go")
+    job = json.loads(report)["jobs"][0]
+    times = [job[way]["clat_ns"] for way in ("read", "write")]
+    return {
+        "median_ms": max(way["percentile"]["50.000000"] for way in times) / 1e6,
+        "tail_ms": max(way["percentile"]["99.000000"] for way in times) / 1e6,
+        "slowest_ms": max(way["max"] for way in times) / 1e6,
+        "errors": job["error"],
+    }, job["read"]["total_ios"] + job["write"]["total_ios"]
+
+
+def main() -> None:
+    programs = {program.__name__: program for program in (iperf3, sockperf, redis, disk)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", choices=programs)
+    parser.add_argument("count", type=int, help="seconds, or for redis and disk requests")
+    parser.add_argument("--impair", default="", help="a bash command to run at the start")
+    parser.add_argument("--fault", default="", help="one to run while the disk is in use")
+    options = parser.parse_args()
+    figures, count = programs[options.program](options)
+    delivery = {"sent": count, "delivered": count}
+    result = {"figures": figures, "series": {}, "delivery": delivery, "socket_errors": 0}
+    print(json.dumps(result | {"cipher_driver": ""}))
+
+
+if __name__ == "__main__":
+    main()
