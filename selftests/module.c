@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
+#include "lib/ordinary.h"
 #include "lib/test.h"
 #include "lib/keys.h"
 
@@ -138,6 +139,41 @@ TEST_F(module, unload_under_encrypted_traffic)
 	ASSERT_EQ(unload(), 0);
 	ASSERT_TRUE(load(""));
 	EXPECT_EQ(keys_of(net.a, keys), 0);
+}
+
+TEST_F(module, unload_breaks_no_carried_connection)
+{
+	static const char unsent[] = "still in the tunnel";
+	char buffer[sizeof(unsent)];
+	struct pair pair;
+
+	network_direct(&net, AF_INET);
+	close(net.tx);
+	close(net.rx);
+	carry(&net, CARRY_TCP);
+	pair = tcp_pair(&net);
+	network_stall(&net);
+	must(send(pair.near, unsent, sizeof(unsent), 0));
+	ASSERT_EQ(unload(), 0);
+	network_resume(&net);
+	ASSERT_TRUE(becomes(pair.far, POLLIN, DEADLINE));
+	EXPECT_EQ(recv(pair.far, buffer, sizeof(buffer), 0), sizeof(unsent));
+	stream_both_ways(pair, 100 * KIB);
+}
+
+TEST_F(module, listed_prefixes_with_a_key_hold_it)
+{
+	struct host *host = host_new(), *doomed = host_new();
+
+	override(host, "10.2.0.0/16", "transparent", CARRY_TCP);
+	give_key(host, 1);
+	EXPECT_EQ(unload(), -EWOULDBLOCK);
+	give_key(doomed, 1);
+	override(doomed, "10.2.0.0/16", "transparent", CARRY_TCP);
+	override(host, "10.2.0.0/16", "transparent", RESET);
+	EXPECT_EQ(unload(), -EWOULDBLOCK);
+	host_delete(doomed);
+	wait_until(unload() == 0);
 }
 
 TEST_F(module, unload_with_undelivered_messages)

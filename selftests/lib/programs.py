@@ -1,0 +1,1 @@
+../../tools/bench/programs.py

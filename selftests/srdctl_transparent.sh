@@ -1,0 +1,96 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# srdctl transparent, and how carried traffic meets the host's firewall.
+# shellcheck disable=SC2317 # The cases are called by name.
+# shellcheck source=lib/test.sh
+source "${0%/*}/lib/test.sh"
+
+# Nothing listens, so a packet that gets through is answered by a reset.
+knock() { # PORT [SECONDS]
+	output=$(at a0 timeout "${2:-60}" bash -c ": </dev/tcp/10.0.0.2/$1" 2>&1)
+}
+
+state_is() { # STATE
+	knock 7000
+	output=$(srdctl -j -n "${NS_PREFIX}a0" transparent)
+	[ "$(jq -r '.peers[0].state' <<<"$output")" = "$1" ]
+}
+
+add_and_del() {
+	ctl 0 transparent add 10.2.0.0/16 fd02::/16
+	ctl 0 transparent add 10.3.0.7 --udp
+	ctl 0 -j transparent add 10.4.0.0/16 --ordered-udp
+	holds '[.prefixes[].carries] == ["tcp", "tcp+udp", "tcp+ordered-udp", "tcp"] and .peers == []'
+	ctl 2 transparent del 10.2.0.0/16 10.9.0.0/16
+	says '10.9.0.0/16 is not listed'
+	ctl 1 transparent add 10.5.0.0/16 10.2.0.1/16
+	ctl 1 transparent add
+	ctl 0 transparent
+	says '|10.2.0.0/16 tcp'
+	never_says 10.5.0.0
+}
+
+is_part_of_the_configuration() {
+	srdctl -n "${NS_PREFIX}a0" config show >"$scratch/saved"
+	ctl 0 -j transparent del 10.2.0.0/16 fd02::/16 10.3.0.7 10.4.0.0/16
+	holds '.prefixes == []'
+	ctl 0 config apply "$scratch/saved"
+	ctl 0 transparent show
+	says '|10.4.0.0/16 tcp+ordered-udp'
+}
+
+says_why_traffic_is_not_carried() {
+	ctl 0 config set peer 10.0.0.2 transparent tcp transparent-timeout 60s
+	wait_until state_is no-module
+	ctl_at b0 0 config set transparent-timeout 60s
+	wait_until state_is mode-off
+	ctl_at b0 0 transparent add 10.0.0.0/24
+	wait_until state_is carried
+	holds '.peers[0] | .remote == "10.0.0.2" and .not_carried_no_module > 0 and
+		.not_carried == ([to_entries[] | select(.key | startswith("not_carried_")).value] | add)'
+	ctl 0 transparent
+	says '|10.0.0.2 10.0.0.1 carried '
+	says 'no-module:'
+}
+
+sent() {
+	srdctl -j -n "${NS_PREFIX}a0" transparent | jq '.peers[0].sent'
+}
+
+firewall() { # HOST RULES
+	at "$1" nft -f - <<<"flush ruleset; table inet filter { $2; }" || fail "nft refused: $2"
+}
+
+the_receivers_firewall_applies() {
+	local before
+
+	at b0 sysctl -qw net.ipv4.conf.all.rp_filter=1
+	firewall b0 'chain input {
+		type filter hook input priority 0; policy drop; udp dport 4797 accept
+		iifname eth0 ip saddr 10.0.0.1 tcp dport 7000 ct state new accept; }'
+	before=$(sent)
+	knock 7000
+	says refused
+	knock 7001 2
+	never_says refused
+	(($(sent) >= before + 2)) || fail "the packets were not carried"
+}
+
+the_senders_firewall_applies() {
+	local before
+
+	firewall a0 'chain input {
+		type filter hook input priority 0; policy drop; udp dport 4797 accept
+		ct state established accept; }
+	chain last { type filter hook postrouting priority 1000; tcp dport 7001 drop; }'
+	knock 7000
+	says refused
+	before=$(sent)
+	knock 7001 2
+	[ "$(sent)" = "$before" ] || fail "a packet that the firewall dropped was carried"
+}
+
+begin nft
+direct || exit
+run_cases add_and_del is_part_of_the_configuration says_why_traffic_is_not_carried \
+	the_receivers_firewall_applies the_senders_firewall_applies
