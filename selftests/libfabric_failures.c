@@ -81,6 +81,25 @@ TEST_F(direct, a_failed_inject_is_told_by_another_operation)
 	EXPECT_EQ(fi_inject(a->ep, space, 8, nobody), -FI_ECONNREFUSED);
 }
 
+TEST_F(direct, an_outage_ends_in_errors_and_then_heals)
+{
+	int posted = 0;
+	long status;
+
+	pair_open(&net, (struct wishes){});
+	configure(net.a, "peer-timeout", SECOND);
+	link_block(&net.b_link);
+	while (!(status = fi_write(a->ep, space, EAGER, NULL, PEER, 0, 0, NULL)))
+		posted++;
+	ASSERT_EQ(status, -FI_EAGAIN);
+	good(insist(fi_write(a->ep, space, EAGER, NULL, PEER, 0, 0, NULL)));
+	for (int i = 0; i <= posted; i++)
+		completes(a, 0, FI_ETIMEDOUT);
+	configure(net.a, "peer-timeout", DEADLINE);
+	link_unblock(&net.b_link);
+	works();
+}
+
 /* In the next four, SRD has delivered everything, and so has no failure to report by itself. */
 TEST_F(direct, the_receiver_goes_after_the_offer)
 {
