@@ -58,8 +58,13 @@ programs:
 	$(LAB)/install-deps programs
 	$(LAB)/unpack nbd-client
 
+# For the libfabric provider's tests and benchmarks.
+mpi: lab
+	$(LAB)/install-deps mpi
+	$(CCACHE) $(MAKE) -s $(JOBS) -C tools mpi
+
 # TESTS narrows the run, as in: make test KERNELS=6.12 TESTS=poll
-test: lab programs
+test: lab mpi programs
 	$(LAB)/install-deps deb test
 	$(LAB)/run-tests "$(KERNELS)" $(TESTS)
 
@@ -74,11 +79,11 @@ shell: lab
 	$(LAB)/guest -k $(KERNEL) -i $(LAB)/shell
 
 lint:
-	$(LAB)/install-deps lab lint
+	$(LAB)/install-deps lab mpi lint
 	$(LAB)/lint
 
 clean:
 	rm -rf build
 	test ! -e Module.symvers || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
 
-.PHONY: all module tools man no-man docs install uninstall deb lab programs test bench demo shell lint clean
+.PHONY: all module tools man no-man docs install uninstall deb lab mpi programs test bench demo shell lint clean

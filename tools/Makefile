@@ -51,7 +51,7 @@ $(BUILD)/objects/srdctl/command_line.o: override CXXFLAGS += -Og
 
 # For clang-tidy.
 print-flags:
-	@echo $(SRD_FLAGS) $(FABRIC_FLAGS)
+	@echo $(SRD_FLAGS) $(FABRIC_FLAGS) $(MPI_FLAGS)
 
 -include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/objects/*/*/*.d)
 

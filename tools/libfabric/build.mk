@@ -15,3 +15,14 @@ $(BUILD)/objects/libfabric/provider.o: libfabric/provider.cpp $(FABRIC_SOURCES)
 	@mkdir -p $(@D)
 	$(CXX) $(SRD_FLAGS) $(FABRIC_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $< \
 		$(addprefix -include ,$(filter-out $<,$(FABRIC_SOURCES)))
+
+# Programs for its tests and benchmarks.
+MPI_FLAGS	= -DOMPI_SKIP_MPICXX $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags ompi-c))
+
+mpi: $(BUILD)/srd-mpi-check
+
+$(BUILD)/srd-mpi-%: bench/libfabric/mpi-%.cpp
+	$(CXX) $(SRD_FLAGS) $(MPI_FLAGS) $(CPPFLAGS) $(CXXFLAGS) $(LDFLAGS) -rdynamic -o $@ $< \
+		$(shell $(PKG_CONFIG) --libs ompi-c)
+
+.PHONY: mpi

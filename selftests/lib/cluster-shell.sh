@@ -1,0 +1,1 @@
+../../tools/lab/cluster-shell.sh
