@@ -70,7 +70,13 @@ test: lab mpi programs
 
 # SCENARIOS narrows the run, as in: make bench SCENARIOS=loss
 bench: lab programs
-	tools/bench/run $(SCENARIOS)
+ifneq ($(SCENARIOS),libfabric)
+	tools/bench/run $(filter-out libfabric,$(SCENARIOS))
+endif
+ifneq ($(filter libfabric,$(or $(SCENARIOS),libfabric)),)
+	$(MAKE) -s mpi
+	tools/bench/libfabric/run
+endif
 
 demo: lab
 	$(LAB)/guest -k $(KERNEL) -v tools/bench/demo

@@ -16,13 +16,16 @@ $(BUILD)/objects/libfabric/provider.o: libfabric/provider.cpp $(FABRIC_SOURCES)
 	$(CXX) $(SRD_FLAGS) $(FABRIC_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $< \
 		$(addprefix -include ,$(filter-out $<,$(FABRIC_SOURCES)))
 
-# Programs for its tests and benchmarks.
+# Programs for its tests and benchmarks. srd-mpi-speed exports a function for Open MPI to call.
 MPI_FLAGS	= -DOMPI_SKIP_MPICXX $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags ompi-c))
 
-mpi: $(BUILD)/srd-mpi-check
+mpi: $(addprefix $(BUILD)/srd-,mpi-check mpi-speed tagged-trip)
 
 $(BUILD)/srd-mpi-%: bench/libfabric/mpi-%.cpp
 	$(CXX) $(SRD_FLAGS) $(MPI_FLAGS) $(CPPFLAGS) $(CXXFLAGS) $(LDFLAGS) -rdynamic -o $@ $< \
 		$(shell $(PKG_CONFIG) --libs ompi-c)
+
+$(BUILD)/srd-tagged-trip: bench/libfabric/tagged-trip.cpp
+	$(CXX) $(SRD_FLAGS) $(FABRIC_FLAGS) $(CPPFLAGS) $(CXXFLAGS) $(LDFLAGS) -o $@ $< $(FABRIC_LIBS)
 
 .PHONY: mpi

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+// Times MPI, and prints the result as JSON. It is meant for a guest on virtual time.
+//
+//   srd-mpi-speed allreduce COUNT    of one double, each after the last
+//   srd-mpi-speed bandwidth COUNT    messages of 1 MiB from rank 0 to rank 1, all posted at once
+#include <mpi.h>
+#include <sys/epoll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <string_view>
+#include <vector>
+
+namespace {
+
+constexpr int most_descriptors = 256;
+int rank, ranks, watcher = -1, idle_yields;
+
+double seconds()
+{
+	timespec time{};
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec + time.tv_nsec * 1e-9;
+}
+
+void verify(bool holds)
+{
+	if (holds)
+		return;
+	std::fprintf(stderr, "rank %d: wrong data\n", rank);
+	MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+// After the warm-up, when every transport has made its connections.
+void watch_sockets()
+{
+	watcher = epoll_create1(0);
+	for (int fd = 0; fd < most_descriptors; fd++) {
+		// With EPOLLOUT an arrival shows even if MPI has read it already.
+		epoll_event event{EPOLLIN | EPOLLOUT | EPOLLET, {}};
+		struct stat status = {};
+
+		if (fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode))
+			epoll_ctl(watcher, EPOLL_CTL_ADD, fd, &event);
+	}
+}
+
+double allreduce_once(int number)
+{
+	const double mine = number + rank, start = seconds();
+	double sum = 0;
+
+	MPI_Allreduce(&mine, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+
+	const double taken = seconds() - start;
+
+	verify(sum == double(number) * ranks + ranks * (ranks - 1) / 2.0);
+	return taken;
+}
+
+// An operation's time is that of its slowest rank.
+void allreduce(int count)
+{
+	std::vector<double> mine(count), slowest(count);
+
+	for (int i = 0; i < 20; i++)
+		allreduce_once(i);
+	watch_sockets();
+	for (int i = 0; i < count; i++)
+		mine[i] = allreduce_once(i);
+	MPI_Reduce(mine.data(), slowest.data(), count, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
+	std::sort(slowest.begin(), slowest.end());
+	if (rank == 0)
+		std::printf("{\"p50_us\": %.0f, \"p99_us\": %.0f}\n", slowest[count / 2] * 1e6,
+			    slowest[count * 99L / 100] * 1e6);
+}
+
+double stream(int count)
+{
+	constexpr int length = (1 << 20) / sizeof(int);
+	std::vector<MPI_Request> requests(count);
+	std::vector<int> values(std::size_t(count) * length);
+
+	for (std::size_t i = 0; i < values.size() && rank == 0; i++)
+		values[i] = static_cast<int>(i);
+	MPI_Barrier(MPI_COMM_WORLD);
+
+	const double start = seconds();
+
+	for (int i = 0; i < count; i++) {
+		int *const message = &values[std::size_t(i) * length];
+
+		if (rank == 0)
+			MPI_Isend(message, length, MPI_INT, 1, 0, MPI_COMM_WORLD, &requests[i]);
+		else
+			MPI_Irecv(message, length, MPI_INT, 0, 0, MPI_COMM_WORLD, &requests[i]);
+	}
+	MPI_Waitall(count, requests.data(), MPI_STATUSES_IGNORE);
+	MPI_Barrier(MPI_COMM_WORLD);
+
+	const double taken = seconds() - start;
+
+	for (std::size_t i = 0; i < values.size(); i++)
+		verify(values[i] == static_cast<int>(i));
+	return taken;
+}
+
+void bandwidth(int count)
+{
+	stream(1);
+	watch_sockets();
+
+	const double taken = stream(count);
+
+	if (rank == 0)
+		std::printf("{\"mbit_per_s\": %.1f}\n", count * 8.0 * (1 << 20) / taken / 1e6);
+}
+
+} // namespace
+
+// Open MPI calls this when it is idle. A rank that spun would take the one CPU from the network
+// that it waits for, so it sleeps until one of its sockets stirs. A transport may need a few polls
+// to act on what it has read, so the first sleeps take no time, and the next only a millisecond.
+extern "C" int sched_yield() noexcept
+{
+	epoll_event events[16];
+
+	if (watcher < 0)
+		return usleep(200);
+	if (epoll_wait(watcher, events, std::size(events), std::clamp(++idle_yields - 2, 0, 50)) >
+	    0)
+		idle_yields = 0;
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	const std::string_view work = argc == 3 ? argv[1] : "";
+	const int count = argc == 3 ? std::atoi(argv[2]) : 0;
+
+	MPI_Init(&argc, &argv);
+	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+	if (work == "allreduce" && count > 0) {
+		allreduce(count);
+	} else if (work == "bandwidth" && count > 0 && ranks == 2) {
+		bandwidth(count);
+	} else {
+		std::fputs("usage: srd-mpi-speed allreduce|bandwidth COUNT\n", stderr);
+		MPI_Abort(MPI_COMM_WORLD, 1);
+	}
+	return MPI_Finalize();
+}
