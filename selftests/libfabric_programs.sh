@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Other people's programs, and our MPI check, over the libfabric provider. The fabric loses 1% of
 # its packets each way, and a spine dies while they run.
+#
+# `make bench` sets FULL=1, which adds NetPIPE.
 # shellcheck disable=SC2317 # The cases are called by name.
 # shellcheck source=selftests/lib/test.sh
 source "${0%/*}/lib/test.sh"
@@ -49,7 +51,8 @@ steps_aside_without_the_module() {
 info() {
 	local spine
 
-	HOSTS=2 MTU=9000 cluster || fail "no network"
+	# The long runs would take too long one packet at a time.
+	HOSTS=2 MTU=9000 GSO_SEGS=$((FULL ? 64 : 1)) cluster || fail "no network"
 	for ((spine = 0; spine < SPINES; spine++)); do
 		impair "$spine" delay 25us loss 1%
 	done
@@ -89,5 +92,25 @@ mpi_check() {
 	carried 30 "${cluster_hosts[@]}"
 }
 
-begin nft fi_info fi_pingpong mpirun srd-mpi-check
-run_cases steps_aside_without_the_module info pingpong_reliable pingpong_datagrams mpi_check
+# NetPIPE is a program for two ranks, so two copies run at once.
+two_netpipes() {
+	local command=(NPopenmpi -i -n 5 -u 1048576 -o /dev/null) first
+
+	mpi srd 2 "${command[@]}" >"$scratch/first" 2>&1 &
+	first=$!
+	cluster_hosts=("${cluster_hosts[@]:2}")
+	mpi srd 2 "${command[@]}" && wait "$first" && cat "$scratch/first"
+}
+
+netpipe() {
+	survives_a_spine 2000 two_netpipes
+	never_says 'check failed'
+	[ "$(grep -c ' 786433 bytes .*Integrity check passed' <<<"$output")" = 2 ] ||
+		fail "the longest messages were not checked"
+	carried 150 "${cluster_hosts[@]}"
+}
+
+begin nft fi_info fi_pingpong mpirun srd-mpi-check ${FULL:+NPopenmpi}
+: "${FULL:=}"
+run_cases steps_aside_without_the_module info pingpong_reliable pingpong_datagrams mpi_check \
+	${FULL:+netpipe}
