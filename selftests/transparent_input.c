@@ -18,7 +18,7 @@ struct carried {
 	struct iphdr ip;
 	struct udphdr udp;
 	uint8_t payload[600];
-} __attribute__((packed));
+};
 
 static int wire, listener, sent;
 static uint64_t token;

@@ -90,7 +90,9 @@ TEST_F(direct, what_waits_cannot_fill_the_receiver)
 
 TEST_F(each_ip, order_holds_on_a_shuffling_network)
 {
-	const struct faults faults = { .delay = 3 * MS, .jitter = 3 * MS, .loss = 3, .duplicate = 3 };
+	const struct faults faults = {
+		.delay = 3 * MS, .jitter = 3 * MS, .loss = 3, .duplicate = 3,
+	};
 	const int count = scaled(1000);
 
 	pair = udp_pair(&net);

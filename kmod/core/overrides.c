@@ -75,9 +75,12 @@ u64 srd_overrides_value(struct srd_net *sn, const struct in6_addr *remote, enum 
 	const struct srd_overrides *overrides = rcu_dereference(sn->overrides);
 	u32 i = overrides ? overrides->count : 0;
 
-	while (i--)
-		if (overrides->entries[i].setting == id && applies_to(&overrides->entries[i], remote))
-			return overrides->entries[i].value;
+	while (i--) {
+		const struct srd_override *entry = &overrides->entries[i];
+
+		if (entry->setting == id && applies_to(entry, remote))
+			return entry->value;
+	}
 	return READ_ONCE(sn->settings[id]);
 }
 

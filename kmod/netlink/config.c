@@ -184,7 +184,7 @@ static int publish(struct srd_net *sn, const struct draft *draft, struct netlink
 	if (srd_overrides_any(draft->overrides, draft->values, SRD_SETTING_TRANSPARENT)) {
 		err = srd_transparent_prepare(sn);
 		if (err) {
-			NL_SET_ERR_MSG(extack, "Cannot add the netfilter hooks of transparent mode");
+			NL_SET_ERR_MSG(extack, "Cannot add the hooks of transparent mode");
 			return err;
 		}
 	}

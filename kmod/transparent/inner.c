@@ -83,7 +83,8 @@ bool srd_inner_is_icmp_error(const struct srd_inner *inner)
 	if (inner->fragment)
 		return false;
 	if (!inner->ipv4)
-		return inner->protocol == IPPROTO_ICMPV6 && !(inner->icmp_type & ICMPV6_INFOMSG_MASK);
+		return inner->protocol == IPPROTO_ICMPV6 &&
+		       !(inner->icmp_type & ICMPV6_INFOMSG_MASK);
 	return inner->protocol == IPPROTO_ICMP &&
 	       (inner->icmp_type == ICMP_DEST_UNREACH || inner->icmp_type == ICMP_TIME_EXCEEDED ||
 		inner->icmp_type == ICMP_PARAMETERPROB);

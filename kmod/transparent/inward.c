@@ -28,7 +28,8 @@ static bool take_room(struct srd_tunnel *tunnel, u32 room)
 	struct srd_peer *peer = tunnel->channel->peer;
 	atomic_t *total = &peer->sn->transparent->room_used;
 
-	if (tunnel->room_used && tunnel->room_used + room > srd_peer_setting(peer, TRANSPARENT_QUEUE))
+	if (tunnel->room_used &&
+	    tunnel->room_used + room > srd_peer_setting(peer, TRANSPARENT_QUEUE))
 		return false;
 	if (atomic_add_return(room, total) > INWARD_TOTAL_MAX) {
 		atomic_sub(room, total);
@@ -63,7 +64,8 @@ static bool read_tunnel_header(const struct srd_inbound *inbound, struct srd_tun
 {
 	u64 number;
 
-	if (inbound->length < sizeof(*header) || !srd_inbound_read(inbound, header, sizeof(*header)))
+	if (inbound->length < sizeof(*header) ||
+	    !srd_inbound_read(inbound, header, sizeof(*header)))
 		return false;
 	number = be64_to_cpu(header->number);
 	return number > U32_MAX && number < SRD_NUMBER_LIMIT;

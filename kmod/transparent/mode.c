@@ -136,6 +136,7 @@ void srd_transparent_settle(struct srd_net *sn)
 int srd_transparent_init(struct srd_net *sn)
 {
 	struct srd_transparent *mode = kzalloc(sizeof(*mode), GFP_KERNEL);
+	static struct lock_class_key captures_class;
 	int i;
 
 	if (!mode)
@@ -143,6 +144,8 @@ int srd_transparent_init(struct srd_net *sn)
 	mode->sn = sn;
 	mode->device_watcher.notifier_call = device_changed;
 	xa_init(&mode->captures);
+	/* In one compilation unit it would share a class with the peer table's. */
+	lockdep_set_class(&mode->captures.xa_lock, &captures_class);
 	/* First, while srd_inject() is still on the stack. */
 	for (i = 0; i < ARRAY_SIZE(mode->guards); i++)
 		mode->guards[i] = (struct nf_hook_ops){
@@ -156,7 +159,7 @@ int srd_transparent_init(struct srd_net *sn)
 	return 0;
 }
 
-/* Call once no packet can arrive. The grace period before srd_transparent_exit() ends the tasklets. */
+/* Call once no packet can arrive. The grace period before the exit ends the tasklets. */
 void srd_transparent_stop(struct srd_net *sn)
 {
 	struct srd_transparent *mode = sn->transparent;

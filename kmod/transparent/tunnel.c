@@ -34,7 +34,8 @@ static void run_tunnel(struct tasklet_struct *tasklet)
 		srd_channel_put(channel);
 	}
 	srd_channel_put(channel);
-	if (atomic_dec_and_test(&sn->transparent->scheduled) && READ_ONCE(sn->transparent->stopping))
+	if (atomic_dec_and_test(&sn->transparent->scheduled) &&
+	    READ_ONCE(sn->transparent->stopping))
 		wake_up_var(&sn->transparent->scheduled);
 	rcu_read_unlock();
 }

@@ -41,7 +41,7 @@ static int read_first(struct srd_packet *packet, struct srd_cursor *cursor, u32 
 	return srd_headers_check(headers, packet->payload, &packet->extensions);
 }
 
-/* Adds to the run those of the @left bytes at @cursor that continue it, and returns how many did. */
+/* Adds to the run those of the @left bytes at @cursor that continue it. Returns how many did. */
 static noinline u32 extend_run(struct srd_packet *packet, struct srd_cursor cursor, u32 left)
 {
 	const struct srd_data_header *first = &packet->headers.data, *next;

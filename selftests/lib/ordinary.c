@@ -39,8 +39,8 @@ void carry(struct network *net, enum transparency what)
 	list_host(net->a, net->b_link.address, what);
 	list_host(net->b, net->a_link.address, what);
 	pair = tcp_pair(net);
-	stream_until(pair, tunnel_of(net->a).state == SRD_TUNNEL_CARRIED &&
-			   tunnel_of(net->b).state == SRD_TUNNEL_CARRIED);
+	stream_until(pair, tunnel_of(net->a).state == SRD_TUNNEL_CARRIED);
+	stream_until(pair, tunnel_of(net->b).state == SRD_TUNNEL_CARRIED);
 }
 
 static void read_tunnel(const struct nlmsghdr *reply, void *context)

@@ -265,7 +265,7 @@ enum {
 	SRD_A_TUNNEL_REMOTE,	/* address */
 	SRD_A_TUNNEL_SCOPE,	/* u32 */
 	SRD_A_TUNNEL_STATE,	/* u32, enum srd_tunnel_state */
-	SRD_A_TUNNEL_PACKETS,	/* u64, repeated for each state in turn: sent, or passed by for it */
+	SRD_A_TUNNEL_PACKETS,	/* u64, for each state in turn: carried, or passed by for it */
 	SRD_A_TUNNEL_DROPPED,	/* u64, packets that found the queue full */
 	SRD_A_TUNNEL_RECEIVED,	/* u64, packets */
 	SRD_A_TUNNEL_QUEUED,	/* u32, bytes not yet acknowledged */
