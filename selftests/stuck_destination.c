@@ -79,6 +79,19 @@ TEST_F(stuck, writable_when_any_refused_destination_has_room)
 	EXPECT_EQ(try_send(net.tx, &other.address, 0, SIZE, MSG_DONTWAIT), 0);
 }
 
+TEST_F(stuck, a_later_refusal_does_not_hide_that_room)
+{
+	link_block(&other.link);
+	send_until_full(net.tx, &other.address, 0, SIZE);
+	link_unblock(&other.link);
+	wait_until(unacknowledged(net.tx) == queued * SIZE);
+	send_until_full(net.tx, &net.to, queued, SIZE);
+	EXPECT_EQ(events(net.tx), POLLOUT);
+	/* Told once, a program that has nothing for it does not spin. */
+	EXPECT_EQ(send_stuck(MSG_DONTWAIT), -EAGAIN);
+	EXPECT_EQ(events(net.tx), 0);
+}
+
 TEST_F(stuck, cancel_reports_each_message)
 {
 	set_option(net.tx, SOL_SRD, SRD_RECVERR, 1);

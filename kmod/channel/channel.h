@@ -27,6 +27,7 @@ struct srd_account {
 	u64 charged;			/* of the send buffer */
 	u32 refused_charge;
 	struct list_head refused_node;
+	struct list_head relieved_node;
 
 	u32 needed;			/* of the receive buffer */
 	bool promised;

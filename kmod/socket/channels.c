@@ -80,6 +80,7 @@ bool srd_sock_add_channel(struct srd_channel *channel)
 	bool open;
 
 	INIT_LIST_HEAD(&channel->account.refused_node);
+	INIT_LIST_HEAD(&channel->account.relieved_node);
 	INIT_LIST_HEAD(&channel->account.waiting_node);
 	spin_lock(&ssk->lock);
 	open = !ssk->closed;
@@ -111,6 +112,7 @@ bool srd_sock_remove_channel(struct srd_channel *channel)
 		if (channel->gap && !ssk->closed)
 			srd_gaps_keep(ssk, channel);
 		list_del_init(&account->refused_node);
+		list_del_init(&account->relieved_node);
 		srd_rcvbuf_stop_waiting(ssk, account);
 	}
 	spin_unlock(&ssk->lock);

@@ -103,6 +103,8 @@ static __poll_t srd_poll(struct file *file, struct socket *sock, poll_table *wai
 		mask |= EPOLLIN | EPOLLRDNORM;
 	if (srd_sndbuf_writable(ssk))
 		mask |= EPOLLOUT | EPOLLWRNORM | EPOLLWRBAND;
+	if (mask & poll_requested_events(wait) & EPOLLOUT)
+		srd_sndbuf_told(ssk);
 	spin_unlock_bh(&ssk->lock);
 
 	if (shutdown & RCV_SHUTDOWN)

@@ -11,6 +11,7 @@
 void srd_sndbuf_init(struct srd_sock *ssk)
 {
 	INIT_LIST_HEAD(&ssk->sndbuf.refused);
+	INIT_LIST_HEAD(&ssk->sndbuf.relieved);
 	INIT_LIST_HEAD(&ssk->sndbuf.reports);
 	INIT_LIST_HEAD(&ssk->sndbuf.receipts);
 	INIT_LIST_HEAD(&ssk->sndbuf.batches);
@@ -78,6 +79,7 @@ static bool review_refused(struct srd_sock *ssk)
 
 		if (needed <= free || account->error) {
 			list_del_init(&account->refused_node);
+			list_move(&account->relieved_node, &sndbuf->relieved);
 			sndbuf->stalled = false;
 			found = true;
 		} else {
@@ -104,6 +106,13 @@ static bool uncharge(struct srd_sock *ssk, struct srd_account *account, u32 char
 			min(ssk->sndbuf.least_needed,
 			    space_needed(account, account->refused_charge));
 	return review_refused(ssk) || (was_full && free_space(ssk));
+}
+
+/* The program has been told that the socket is writable, and will try what was refused. */
+void srd_sndbuf_told(struct srd_sock *ssk)
+{
+	while (!list_empty(&ssk->sndbuf.relieved))
+		list_del_init(ssk->sndbuf.relieved.next);
 }
 
 bool srd_sndbuf_writable(struct srd_sock *ssk)
@@ -151,6 +160,8 @@ static int try_reserve(struct srd_channel *channel, const struct srd_claim *clai
 	int err;
 
 	spin_lock_bh(&ssk->lock);
+	if (unlikely(!list_empty(&account->relieved_node)))
+		list_del_init(&account->relieved_node);
 	err = srd_failure_take(ssk, channel, claim->ordered, claim->keep_error);
 	if (!err && unlikely(READ_ONCE(ssk->sk.sk_shutdown) & SEND_SHUTDOWN))
 		err = -EPIPE;
@@ -163,7 +174,8 @@ static int try_reserve(struct srd_channel *channel, const struct srd_claim *clai
 		sndbuf->stalled = false;
 	} else if (!err) {
 		refuse(ssk, account, charge);
-		sndbuf->stalled |= !may_wait;
+		/* One destination's EAGAIN must not hide that another has got room. */
+		sndbuf->stalled |= !may_wait && list_empty(&sndbuf->relieved);
 		err = -EAGAIN;
 	}
 	spin_unlock_bh(&ssk->lock);

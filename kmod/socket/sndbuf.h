@@ -23,6 +23,7 @@ void srd_sndbuf_linger(struct srd_sock *ssk, long timeout);
 
 /* Under the socket's lock. */
 bool srd_sndbuf_writable(struct srd_sock *ssk);
+void srd_sndbuf_told(struct srd_sock *ssk);
 
 static inline bool srd_sndbuf_has_reports(const struct srd_sock *ssk)
 {

@@ -12,6 +12,7 @@ struct srd_sndbuf {
 	u64 charged;
 	u64 unfinished;			/* bytes; an empty message counts as one */
 	struct list_head refused;	/* channels that a send found full */
+	struct list_head relieved;	/* those that have room since, unknown to the program */
 	u64 least_needed;		/* none of them has room while less than this is free */
 	bool stalled;			/* EAGAIN was the last word: not writable */
 	bool lingering;
