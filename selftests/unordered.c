@@ -37,4 +37,17 @@ TEST_F(direct, message_with_a_hole_waits_alone)
 	EXPECT_EQ(memcmp(sent, received, sizeof(sent)), 0);
 }
 
+/* Loss in a long queue takes the window below one packet, where every turn counts. */
+TEST_F(direct, endless_resends_leave_turns_for_others)
+{
+	deliver(net.tx, &net.to, net.rx, 100);
+	configure(net.a, "peer-timeout", 2 * DEADLINE);
+	link_impair(&net.a_link, (struct faults){ .delay = 20 * MS });
+	link_block_marked(&net.b_link);
+	send_marked(net.tx, &net.to, KIB);
+	wait_until(counter(net.a, "lost_same_path") + counter(net.a, "lost_reorder_window") >= 10);
+	send_one(net.tx, &net.to, 1, 100);
+	receive_many(net.rx, 1, 1);
+}
+
 TEST_HARNESS_MAIN

@@ -84,6 +84,7 @@ struct srd_peer {
 	struct list_head sources;	/* the rotation */
 	struct list_head urgent;	/* those of it that have a priority, highest first */
 	u32 urgent_lead;		/* bytes that they have sent out of turn */
+	bool resent_last;		/* the last data sent was a resend */
 	u64 unsent;			/* bytes, in the sources in the rotation */
 	u64 send_at;			/* when to try again what is held back */
 	u64 rate_limit_at;

@@ -219,6 +219,13 @@ static bool span_is_full(struct srd_flight *flight)
 	return oldest && flight->bytes && flight->next - oldest->number >= SPAN_LIMIT;
 }
 
+/* Below a window of one packet, data that is lost again and again would take every turn. */
+static bool resend_must_wait(struct srd_peer *peer)
+{
+	return peer->window.gap && peer->resent_last && !list_empty(&peer->sources) &&
+	       !span_is_full(&peer->flight);
+}
+
 static void send_backlog(struct srd_peer *peer)
 {
 	u64 sent_before = peer->packets_sent;
@@ -235,6 +242,9 @@ static void send_backlog(struct srd_peer *peer)
 			hold_until(peer, peer->now + PACING_GRAIN);
 			break;
 		}
+		if (unlikely(lost) && resend_must_wait(peer))
+			lost = NULL;
+		peer->resent_last = lost;
 		if (unlikely(!(lost ? resend(peer, lost, &part) : send_next(peer, bytes)))) {
 			hold_until(peer, peer->now + RETRY_DELAY);
 			break;
