@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A bad netlink request is refused, with an extended ack that says what is wrong and where. */
+#include <sys/utsname.h>
+
 #include "lib/test.h"
 #include "lib/peer.h"
 
@@ -7,11 +9,22 @@ static struct request request;
 /* The setting at fault, in a request that has good ones around it. */
 static struct nlattr *nest;
 
+/* Before Linux 6.2, a message cannot hold numbers. */
+static bool can_name_ranges(void)
+{
+	struct utsname system;
+
+	must(uname(&system));
+	return strverscmp(system.release, "6.2") >= 0;
+}
+
 /* Any message will do for "", since the wording of the kernel's own checks varies. */
 static bool refused(int error, const char *words)
 {
 	int seen = send_command(net.a, &request, NULL, NULL);
 
+	if (error == ERANGE && *words && !can_name_ranges())
+		words = "out of range";
 	if (seen == -error && *request.complaint && strstr(request.complaint, words))
 		return true;
 	fprintf(stderr, "# error %d, \"%s\"\n", seen, request.complaint);

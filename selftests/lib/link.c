@@ -17,8 +17,12 @@
 #include <linux/sockios.h>
 #include <linux/veth.h>
 
+/* IF_OPER_UP of linux/if.h, which clashes with the C library's header. */
+#define OPERATIONAL_UP	6
+
 struct link_state {
 	unsigned int flags;
+	int operational;
 	struct rtnl_link_stats64 counters;
 };
 
@@ -35,6 +39,7 @@ static void note_state(const struct nlmsghdr *reply, void *context)
 	struct link_state *state = context;
 
 	state->flags = head->ifi_flags;
+	state->operational = *(const uint8_t *)reply_find(reply, sizeof(*head), IFLA_OPERSTATE);
 	memcpy(&state->counters, reply_find(reply, sizeof(*head), IFLA_STATS64),
 	       offsetof(struct rtnl_link_stats64, multicast));
 }
@@ -79,7 +84,8 @@ static void link_raise(const struct link *link)
 
 void link_wait_for_carrier(const struct link *link)
 {
-	wait_until(link_state(link).flags & IFF_RUNNING);
+	/* IFF_RUNNING is set too while the state is unknown, before the kernel has looked. */
+	wait_until(link_state(link).operational == OPERATIONAL_UP);
 }
 
 static void link_configure(const struct link *link)
