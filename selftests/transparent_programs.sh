@@ -21,6 +21,7 @@ both_ways() { # PROGRAM COUNT [OPTION...]; the options are for the run with the 
 	ctl_at a0 0 transparent add 10.2.0.0/16
 	ctl_at b0 0 transparent add 10.1.0.0/16
 	exits 0 "$programs" "$@"
+	output=${output##*$'\n'}
 	holds '.delivery.delivered > 0 and (.figures.errors // 0) == 0'
 	(($(count_carried) > before + 10)) || fail "$1 was not carried"
 	ctl_at a0 0 transparent del 10.2.0.0/16

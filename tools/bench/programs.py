@@ -19,7 +19,8 @@ from collections.abc import Callable, Iterator
 Figures = dict[str, float]
 
 SERVER = "10.2.0.2"
-PORT = 7100
+# Not all the servers can take a port that an earlier run has just left.
+PORT = 10000 + os.getpid() % 20000
 DISK = "/dev/nbd0"
 BLOCK = 4096
 
@@ -88,18 +89,13 @@ def sockperf(options: argparse.Namespace) -> tuple[Figures, int]:
             "sockperf", "ping-pong", *place, "-m", 256, "-t", options.count, "--full-rtt",
             "--data-integrity", "--no-rdtsc",
         )
-
-    def number(pattern: str) -> float:
-        found = re.search(pattern + r"\s*([0-9.]+)", report)
-        if not found:
-            sys.exit(f"sockperf gave no figures:\n{report}")
-        return float(found[1])
-
-    return {
-        "median_ms": number(r"percentile 50\.000 =") / 1e3,
-        "tail_ms": number(r"percentile 99\.000 =") / 1e3,
-        "slowest_ms": number(r"<MAX> observation =") / 1e3,
-    }, int(number(r"\[Valid Duration\].*ReceivedMessages="))
+    received = re.search(r"\[Total Run\].*ReceivedMessages=([1-9][0-9]*)", report)
+    if not received or "ERROR" in report:
+        sys.exit(f"sockperf failed:\n{report}")
+    labels = {"median_ms": "50.000 =", "tail_ms": "99.000 =", "slowest_ms": "<MAX> observation ="}
+    # It gives no times for a run that was too slow to get past its warm-up.
+    times = {name: re.search(label + r"\s*([0-9.]+)", report) for name, label in labels.items()}
+    return {name: float(found[1]) / 1e3 for name, found in times.items() if found}, int(received[1])
 
 
 def redis(options: argparse.Namespace) -> tuple[Figures, int]:
