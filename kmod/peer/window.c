@@ -23,6 +23,7 @@
 #define TRUSTED_BASE	SRD_US(500)
 #define LONGEST_QUEUE	SRD_MS(20)
 #define WARY_ROUNDS	3
+#define HEAD_START	16	/* packets */
 /* A crowd makes this much jitter by itself. Well above it, the path is to blame. */
 #define CROWD_JITTER	SRD_US(600)
 #define NOISY		SRD_MS(1)
@@ -185,8 +186,12 @@ static void slow_down(struct srd_window *window, const struct srd_window_context
 	if (!ack->limited && window->size <= max_t(u32, FIRST_SIZE, context->mtu))
 		return;
 
-	/* A queue this early means a crowd, and its length says how large a one. */
-	if (window->mode == SRD_WINDOW_STARTING && window->size <= 2 * context->mtu) {
+	/*
+	 * A queue this early means a crowd, and its length says how large a one. The
+	 * first of a crowd has had time to grow, and must not keep that lead.
+	 */
+	if (window->mode == SRD_WINDOW_STARTING &&
+	    window->size <= (window->crowded ? HEAD_START : 2) * context->mtu) {
 		window->size = context->mtu;
 		window->gap = max(window->gap, excess + window->base);
 	}
