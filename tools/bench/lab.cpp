@@ -9,7 +9,9 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <iterator>
 #include <map>
+#include <sstream>
 #include <thread>
 
 namespace srd::bench {
@@ -46,6 +48,25 @@ void send_over_every_path(const std::string &from_side, const std::string &to_ho
 			checked(sendto(udp_socket().get(), "", 0, 0, to.data(), to.size()),
 				"sendto");
 	}
+}
+
+// From the line that has this label and then numbers, the one at that index.
+std::uint64_t number_after(const std::string &path, const std::string &label, std::size_t index)
+{
+	std::ifstream file(path);
+
+	for (std::string line; std::getline(file, line);) {
+		std::istringstream words(line);
+		std::string first;
+
+		words >> first;
+
+		const std::vector numbers(std::istream_iterator<std::uint64_t>(words), {});
+
+		if (first == label && index < numbers.size())
+			return numbers[index];
+	}
+	throw std::runtime_error(path + " has no numbers for " + label);
 }
 
 } // namespace
@@ -123,6 +144,16 @@ Duration idle_time()
 			return std::chrono::nanoseconds(std::stoll(word));
 		}
 	throw std::runtime_error("/proc/timer_list gives no idle time");
+}
+
+Arrivals arrivals_at(const std::string &host)
+{
+	const Visit visit(host);
+
+	// eth0's line goes on with bytes and packets, and Ip's second with Forwarding, DefaultTTL
+	// and InReceives.
+	return {number_after("/proc/thread-self/net/dev", "eth0:", 1),
+		number_after("/proc/thread-self/net/snmp", "Ip:", 2)};
 }
 
 // Each entry gives its name, its driver and its references in that order. One is the registry's.

@@ -86,6 +86,18 @@ bool Inbox::receive(Connection &connection)
 	return length.has_value();
 }
 
+void Inbox::receive(const Connection &connection, Batch &batch)
+{
+	for (std::size_t i = 0; i < Batch::size; i++)
+		batch.place(i, slot(held() + i));
+	batch.receive(connection.socket());
+
+	const auto now = Clock::now();
+
+	for (std::size_t i = 0; i < Batch::size; i++)
+		receipts_.push_back({batch.length(i), now});
+}
+
 void Inbox::check()
 {
 	for (std::size_t i = 0; i < held(); i++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base.hpp"
+#include "perf/batch.hpp"
 #include "perf/messages.hpp"
 #include "result.hpp"
 
@@ -55,6 +56,8 @@ public:
 
 	// Needs a free slot. Returns false at a stream's end.
 	bool receive(Connection &connection);
+	// Needs a free slot for each of the batch's messages.
+	void receive(const Connection &connection, Batch &batch);
 	// Checks all that is held into the ledger, and frees the slots.
 	void check();
 

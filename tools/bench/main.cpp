@@ -102,6 +102,12 @@ void add_workloads(CLI::App &app)
 	Command(app, "round-trip", "Instructions for a blocking ping-pong", measure_round_trip, 64)
 		.count(2000)
 		.warm_up(200);
+	Command(app, "batch", "Instructions for a message, 64 to a call", measure_batch, 64)
+		.count(12800)
+		.warm_up(1280);
+	Command(app, "new-socket", "Instructions for a socket that makes one round trip",
+		measure_new_socket, 64)
+		.count(2000);
 	Command(app, "bulk", "Instructions for a message, one way", measure_bulk, 1 << 20)
 		.count(32)
 		.warm_up(16);

@@ -54,6 +54,10 @@ std::string Result::to_json() const
 {
 	const json document{{"figures", figures},
 			    {"series", series},
+			    {"measured",
+			     {{"start_ns", measured.start.time_since_epoch() / 1ns},
+			      {"end_ns", measured.end.time_since_epoch() / 1ns},
+			      {"messages", measured.messages}}},
 			    {"delivery", delivery},
 			    {"socket_errors", socket_errors},
 			    {"cipher_driver", cipher_driver}};

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
+#include "base.hpp"
+
 #include <filesystem>
 #include <map>
 #include <string>
@@ -24,10 +26,18 @@ struct Delivery {
 
 using Figures = std::map<std::string, double>;
 
+// The part of a run that its figures are of, for tools/bench/profile.py.
+struct Stretch {
+	Time start;
+	Time end;
+	std::size_t messages = 0;
+};
+
 // One run of one workload. A time that never came is infinite here, and null in JSON.
 struct Result {
 	Figures figures;
 	std::map<std::string, std::vector<double>> series;
+	Stretch measured;
 	Delivery delivery;
 	unsigned socket_errors = 0;
 	std::string cipher_driver; // empty without encryption

@@ -5,7 +5,8 @@
 #   scenario NAME PROTOCOLS NETWORK WORKLOAD...
 #
 # NETWORK holds settings for tools/lab/fabric.sh, and WORKLOAD is srd-bench's arguments.
-# DIRECT=1 asks for one veth pair, CONFIG holds srdctl's settings for every host, and
+# DIRECT=1 asks for one veth pair, and LINK names a function of "measure" that changes it.
+# CONFIG holds srdctl's settings for every host, and
 # TCP_ECN=0 keeps TCP from asking for ECN where switches mark. ENCRYPT=1 gives the guest AES
 # instructions, and SRD a key. With TRANSPARENT=1, "srd" is TCP in transparent mode.
 # A WORKLOAD that begins with "program" is for programs.py. targets.cpp has the targets.
@@ -17,8 +18,13 @@ wide='SPINES=8 DELAY=1ms RATE=25mbit MTU=4200'
 both='CONFIG=congestion,both,link-rate,100mbit'
 
 scenario round-trip srd,tcp,udp,mptcp,sctp,rds DIRECT=1 round-trip
+scenario round-trip-4k srd,tcp DIRECT=1 round-trip --size 4096
+scenario batch srd,tcp,udp DIRECT=1 batch
+scenario new-socket srd,tcp,udp DIRECT=1 new-socket
 scenario bulk-1500 srd,tcp,sctp,rds DIRECT=1 bulk
 scenario bulk-9000 srd,tcp 'DIRECT=1 MTU=9000' bulk
+scenario bulk-no-offloads srd,tcp 'DIRECT=1 LINK=no_offloads' bulk
+scenario bulk-interleaved srd,tcp 'DIRECT=1 LINK=interleave' bulk
 scenario encrypted-1500 srd,tls 'DIRECT=1 ENCRYPT=1' bulk
 scenario encrypted-9000 srd,tls 'DIRECT=1 ENCRYPT=1 MTU=9000' bulk
 

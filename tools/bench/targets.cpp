@@ -9,9 +9,12 @@ const std::vector<Target> &targets()
 	using enum Bound;
 
 	static const std::vector<Target> all{
-		{"round-trip", "instructions / TCP's", "instructions", at_most, 1.1, "tcp"},
-		{"bulk-1500", "instructions / TCP's", "instructions", at_most, 1.6, "tcp"},
-		{"bulk-9000", "instructions / TCP's", "instructions", at_most, 1.3, "tcp"},
+		{"round-trip", "instructions / TCP's", "instructions", at_most, 0.9, "tcp"},
+		{"round-trip-4k", "instructions / TCP's", "instructions", at_most, 1, "tcp"},
+		{"batch", "instructions / UDP's", "instructions", at_most, 0.4, "udp"},
+		{"new-socket", "instructions / TCP's", "instructions", at_most, 0.5, "tcp"},
+		{"bulk-1500", "instructions / TCP's", "instructions", at_most, 1.25, "tcp"},
+		{"bulk-9000", "instructions / TCP's", "instructions", at_most, 1, "tcp"},
 		{"encrypted-9000", "instructions / kernel TLS's", "instructions", at_most, 1.15,
 		 "tls"},
 		{"loss-*", "p99, ms", "p99_ms", at_most, 0.5},

@@ -1,34 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "echo.hpp"
 #include "flow.hpp"
-#include "lab.hpp"
+#include "meter.hpp"
 #include "workload.hpp"
 
 #include <sched.h>
 
-#include <future>
-
 namespace srd::bench {
 namespace {
 
-// On virtual time a nanosecond is an instruction. A wait counts against the protocol too, and the
-// idle share shows how much of the figure that is.
-class Meter {
-public:
-	Figures per_message(Time end, std::size_t count) const
-	{
-		const auto elapsed = std::chrono::duration<double, std::nano>(end - start_);
-
-		if (end == Ledger::never)
-			throw std::runtime_error("not every message arrived");
-		return {{"instructions", elapsed.count() / static_cast<double>(count)},
-			{"idle_percent", 100 * ((idle_time() - idle_) / elapsed)}};
-	}
-
-private:
-	Duration idle_ = idle_time();
-	Time start_ = Clock::now();
-};
+// Longer than TCP's TIME_WAIT, and than SRD remembers a closed socket.
+constexpr Duration aftermath = 70s;
 
 Service service_at_b0(const Options &options, std::uint16_t port)
 {
@@ -41,6 +23,30 @@ Connection connect_from_a0(const Service &service)
 
 	return Connection::to(service);
 }
+
+Socket listen_at_b0(const Service &service)
+{
+	const Visit visit("b0");
+
+	return service.listen();
+}
+
+// Both ends of a connection, for one thread to play.
+class Ends {
+	Socket listener_;
+
+public:
+	explicit Ends(const Service &service)
+		: listener_(listen_at_b0(service)), near(connect_from_a0(service)),
+		  far(service.protocol.is_stream()
+			      ? Connection::accept(listener_, service.protocol)
+			      : Connection(std::move(listener_), Connection::Mode::reply))
+	{
+	}
+
+	Connection near;
+	Connection far;
+};
 
 // Otherwise TCP's reader preempts its writer at every 64 KiB, which costs TCP an eighth more.
 void schedule_as_batch()
@@ -72,7 +78,7 @@ Result ping_pong(const Options &options, Connection &connection, Turn far_turn)
 	const Meter meter;
 
 	exchange_until(messages.count());
-	result.figures = meter.per_message(Clock::now(), options.count);
+	meter.stop(Clock::now(), options.count, result);
 	inbox.check();
 	result.delivery = ledger.delivery(messages.count());
 	return result;
@@ -80,15 +86,10 @@ Result ping_pong(const Options &options, Connection &connection, Turn far_turn)
 
 Result ping_pong_in_one_thread(const Options &options)
 {
-	const auto service = service_at_b0(options, echo_port);
-	std::promise<Connection &> accepted;
-	const auto server = make_at<Server>(
-		"b0", service, [&](Connection &connection) { accepted.set_value(connection); });
-	auto near = connect_from_a0(service);
-	auto &far = accepted.get_future().get();
+	Ends ends(service_at_b0(options, echo_port));
 	std::vector<std::byte> buffer(options.size);
 
-	return ping_pong(options, near, [&] { echo_one(far, buffer); });
+	return ping_pong(options, ends.near, [&] { echo_one(ends.far, buffer); });
 }
 
 Result ping_pong_in_two_threads(const Options &options)
@@ -111,6 +112,89 @@ Result measure_round_trip(const Options &options)
 
 	result.figures["two_thread_instructions"] = switching.figures.at("instructions");
 	result.delivery += switching.delivery;
+	return result;
+}
+
+Result measure_batch(const Options &options)
+{
+	if (options.count % Batch::size != 0 || options.warm_up % Batch::size != 0)
+		throw std::invalid_argument("the counts must be whole batches of 64");
+
+	Ends ends(service_at_b0(options, flow_port));
+	const Messages messages(options.warm_up + options.count, options.size);
+	Ledger ledger(messages);
+	Inbox inbox(ledger, messages.count());
+	Batch batch;
+	Result result;
+	const auto transfer_until = [&](std::size_t count) {
+		while (inbox.held() < count) {
+			for (std::size_t i = 0; i < Batch::size; i++)
+				batch.place(i, messages[inbox.held() + i]);
+			batch.send(ends.near.socket());
+			inbox.receive(ends.far, batch);
+		}
+	};
+
+	transfer_until(options.warm_up);
+
+	const Meter meter;
+
+	transfer_until(messages.count());
+	meter.stop(Clock::now(), options.count, result);
+	inbox.check();
+	result.delivery = ledger.delivery(messages.count());
+	return result;
+}
+
+// What a closed socket leaves to timers and RCU counts too. So the meter runs on through the
+// aftermath, and the work of a guest that is idle for as long is taken off.
+Result measure_new_socket(const Options &options)
+{
+	const auto service = service_at_b0(options, echo_port);
+	const Messages messages(options.count + 1, options.size);
+	const auto count = static_cast<double>(options.count);
+	Ledger ledger(messages);
+	Inbox inbox(ledger, messages.count());
+	Connection server(listen_at_b0(service), Connection::Mode::reply);
+	std::vector<std::byte> buffer(options.size);
+	const Visit visit("a0");
+	Result result;
+	const auto exchange = [&] {
+		// First, so that the client closes before it.
+		std::optional<Connection> accepted;
+		auto client = Connection::plain(service);
+
+		client.send(messages[inbox.held()]);
+		if (service.protocol.is_stream())
+			accepted = Connection::accept(server.socket(), service.protocol);
+		echo_one(accepted ? *accepted : server, buffer);
+		if (!inbox.receive(client))
+			throw std::runtime_error("the server closed the connection");
+	};
+
+	// Now the hosts know each other.
+	exchange();
+
+	const Meter meter;
+
+	while (inbox.held() < messages.count())
+		exchange();
+
+	const auto closed = Clock::now();
+
+	std::this_thread::sleep_for(aftermath);
+
+	const auto end = Clock::now();
+	const double busy = meter.busy();
+	const Meter background;
+
+	std::this_thread::sleep_for(aftermath);
+	result.figures["instructions"] = (busy - background.busy()) / count;
+	result.figures["until_closed_instructions"] =
+		static_cast<double>((closed - meter.start()) / 1ns) / count;
+	result.measured = {meter.start(), end, options.count};
+	inbox.check();
+	result.delivery = ledger.delivery(messages.count());
 	return result;
 }
 
@@ -141,10 +225,16 @@ Result measure_bulk(const Options &options)
 	transfer(0, options.warm_up);
 	sink.check_every(options.count);
 
+	const auto before = arrivals_at("b0");
 	const Meter meter;
 
-	result.figures =
-		meter.per_message(transfer(options.warm_up, messages.count()), options.count);
+	meter.stop(transfer(options.warm_up, messages.count()), options.count, result);
+
+	const auto after = arrivals_at("b0");
+
+	result.figures["packets_per_aggregate"] =
+		static_cast<double>(after.packets - before.packets) /
+		static_cast<double>(after.aggregates - before.aggregates);
 	result.cipher_driver = cipher_drivers_in_use();
 	sink.check_every(1);
 	std::this_thread::sleep_for(afterglow);

@@ -78,6 +78,7 @@ Result measure_flows(const Options &options)
 	for (const auto end : traffic.completions())
 		times.push_back(end == Ledger::never ? HUGE_VAL : milliseconds(end - start));
 	std::ranges::sort(times);
+	result.measured = {start, std::ranges::max(traffic.completions()), result.delivery.sent};
 	result.figures = {
 		{"ideal_ms", ideal},
 		{"last_ms", times.back()},
@@ -108,6 +109,7 @@ Result measure_coexist(const Options &options)
 	cubic.stop_sending();
 	result.delivery = tested.stop();
 	result.delivery += cubic.stop();
+	result.measured = {from, Clock::now(), result.delivery.sent};
 	result.figures = {{"share_percent", tested.share(from, to, options.mbit)},
 			  {"cubic_share_percent", cubic.share(from, to, options.mbit)}};
 	return result;

@@ -54,7 +54,11 @@ Result measure_echo(const Options &options)
 	run_command(options.impair);
 	client.send(options.warm_up + healthy, request_interval);
 	run_command(options.fault);
+
+	const auto from = Clock::now();
+
 	client.send(measured, request_interval);
+	result.measured = {from, Clock::now(), measured};
 	client.finish(reply_patience);
 	std::this_thread::sleep_for(afterglow);
 
@@ -101,6 +105,7 @@ Result measure_mixed(const Options &options)
 	client.finish(reply_patience);
 	result.delivery = bulk.stop();
 	result.delivery += client.delivery();
+	result.measured = {from, to, options.count};
 	result.figures["bulk_percent"] = bulk.share(from, to, options.mbit);
 	describe(client.latencies(options.warm_up, options.count), result);
 	return result;

@@ -89,7 +89,8 @@ Result measure_repair(const Options &options)
 		throw std::invalid_argument("there is no spine " + std::to_string(options.spine));
 
 	Traffic traffic({options.transport(), {"a0"}, {"b0"}, options.size, Traffic::endless});
-	const auto origin = traffic.start() + 300ms;
+	const auto start = traffic.start();
+	const auto origin = start + 300ms;
 	SpineLog log(origin);
 	Result result;
 
@@ -107,6 +108,7 @@ Result measure_repair(const Options &options)
 	double recovery = HUGE_VAL;
 
 	result.delivery = traffic.stop();
+	result.measured = {start, Clock::now(), result.delivery.sent};
 	for (auto end = repaired + window; end <= log.latest() && std::isinf(recovery); end++)
 		if (before > 0 && log.share(options.spine, end - window, end) >= recovered * before)
 			recovery = log.seconds(end) - log.seconds(repaired);

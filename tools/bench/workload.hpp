@@ -38,6 +38,8 @@ constexpr Duration afterglow = 100ms;
 
 // Instructions for each message.
 Result measure_round_trip(const Options &options);
+Result measure_batch(const Options &options);
+Result measure_new_socket(const Options &options);
 Result measure_bulk(const Options &options);
 
 // The latency of requests.

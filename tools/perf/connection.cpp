@@ -22,6 +22,18 @@ Address source_address_for(const Address &destination)
 
 } // namespace
 
+Socket Service::listen() const
+{
+	auto socket = open();
+
+	if (address.family() == AF_INET6)
+		socket.set(option::v6_only, false);
+	socket.bind(address);
+	if (protocol.is_stream())
+		checked(::listen(socket.fd(), SOMAXCONN), "listen");
+	return socket;
+}
+
 Connection Connection::to(const Service &service, Duration timeout)
 {
 	auto socket = service.open();
@@ -34,6 +46,31 @@ Connection Connection::to(const Service &service, Duration timeout)
 	if (service.protocol.kind() == Protocol::Kind::tls)
 		start_tls(socket, End::client);
 	return {std::move(socket), service.protocol.is_stream() ? Mode::stream : Mode::datagram};
+}
+
+Connection Connection::plain(const Service &service)
+{
+	const bool stream = service.protocol.is_stream();
+	Connection connection(service.protocol.open_plain(service.address.family()),
+			      stream ? Mode::stream : Mode::reply);
+
+	connection.last_sender_ = service.address;
+	// Socket::connect() would put the address into words each time.
+	if (stream)
+		checked(connect(connection.socket_.fd(), service.address.data(),
+				service.address.size()),
+			"connect");
+	return connection;
+}
+
+Connection Connection::accept(const Socket &listener, const Protocol &protocol)
+{
+	Socket socket(Descriptor(
+		checked(accept4(listener.fd(), nullptr, nullptr, SOCK_CLOEXEC), "accept")));
+
+	if (protocol.kind() == Protocol::Kind::tls)
+		start_tls(socket, End::server);
+	return {std::move(socket), Mode::stream};
 }
 
 void Connection::send(Bytes message)

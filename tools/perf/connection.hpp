@@ -18,6 +18,8 @@ struct Service {
 	std::size_t message_size;
 
 	Socket open() const { return protocol.open(address.family(), message_size); }
+	// The server's socket: bound, and listening if the protocol has connections.
+	Socket listen() const;
 };
 
 // Carries messages over a socket of any protocol.
@@ -34,6 +36,10 @@ public:
 	// A call that waits longer than a timeout other than zero throws, with EAGAIN or
 	// EINPROGRESS.
 	static Connection to(const Service &service, Duration timeout = {});
+	// With the fewest calls that the protocol allows: no options, and connect() only for a
+	// stream.
+	static Connection plain(const Service &service);
+	static Connection accept(const Socket &listener, const Protocol &protocol);
 
 	const Socket &socket() const { return socket_; }
 

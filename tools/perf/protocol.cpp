@@ -38,7 +38,7 @@ Socket open_socket(int family, int type, int protocol = 0)
 }
 
 // TCP grows its buffers to megabytes and SRD starts there. The others would refuse large messages.
-Socket with_large_buffers(Socket socket, std::size_t message_size)
+void enlarge_buffers(const Socket &socket, std::size_t message_size)
 {
 	const auto bytes = static_cast<int>(std::max<std::size_t>(4 << 20, message_size));
 
@@ -50,35 +50,23 @@ Socket with_large_buffers(Socket socket, std::size_t message_size)
 		socket.set(option::send_buffer, bytes);
 		socket.set(option::receive_buffer, bytes);
 	}
-	return socket;
 }
 
-Socket open_srd(DeliveryMode mode)
+void tune_sctp(const Socket &socket)
 {
-	Socket socket;
-
-	if (mode != DeliveryMode::unordered)
-		socket.set(option::delivery, mode);
-	return socket;
-}
-
-Socket open_sctp(int ip_family)
-{
-	auto socket = open_socket(ip_family, SOCK_STREAM, IPPROTO_SCTP);
 	sctp_sndinfo defaults{};
 
 	defaults.snd_flags = SCTP_UNORDERED;
 	socket.set(Option<sctp_sndinfo>{IPPROTO_SCTP, SCTP_DEFAULT_SNDINFO}, defaults);
 	socket.set(Option<int>{IPPROTO_SCTP, SCTP_NODELAY}, 1);
-	return socket;
 }
 
-Socket open_rds()
+// Socket() reads the family's number from sysfs each time, which costs more than a round trip.
+Socket open_srd()
 {
-	auto socket = open_socket(AF_RDS, SOCK_SEQPACKET);
+	static const int family = Socket().get(Option<int>{SOL_SOCKET, SO_DOMAIN});
 
-	socket.set(Option<int>{SOL_RDS, SO_RDS_TRANSPORT}, RDS_TRANS_TCP);
-	return socket;
+	return open_socket(family, SOCK_DGRAM);
 }
 
 } // namespace
@@ -116,31 +104,56 @@ bool Protocol::is_stream() const
 
 Socket Protocol::open(int ip_family, std::size_t message_size) const
 {
+	auto socket = open_plain(ip_family);
+
 	switch (kind_) {
 	case Kind::srd:
-		return open_srd(mode_);
+		if (mode_ != DeliveryMode::unordered)
+			socket.set(option::delivery, mode_);
+		break;
 	case Kind::udp:
-		return with_large_buffers(open_socket(ip_family, SOCK_DGRAM), message_size);
+		enlarge_buffers(socket, message_size);
+		break;
 	case Kind::sctp:
-		return with_large_buffers(open_sctp(ip_family), message_size);
+		tune_sctp(socket);
+		enlarge_buffers(socket, message_size);
+		break;
 	case Kind::rds:
-		return with_large_buffers(open_rds(), message_size);
+		socket.set(Option<int>{SOL_RDS, SO_RDS_TRANSPORT}, RDS_TRANS_TCP);
+		enlarge_buffers(socket, message_size);
+		break;
 	default:
-		return open_tcp(ip_family);
+		tune_tcp(socket);
+	}
+	return socket;
+}
+
+Socket Protocol::open_plain(int ip_family) const
+{
+	switch (kind_) {
+	case Kind::srd:
+		return open_srd();
+	case Kind::udp:
+		return open_socket(ip_family, SOCK_DGRAM);
+	case Kind::mptcp:
+		return open_socket(ip_family, SOCK_STREAM, IPPROTO_MPTCP);
+	case Kind::sctp:
+		return open_socket(ip_family, SOCK_STREAM, IPPROTO_SCTP);
+	case Kind::rds:
+		return open_socket(AF_RDS, SOCK_SEQPACKET);
+	default:
+		return open_socket(ip_family, SOCK_STREAM);
 	}
 }
 
-Socket Protocol::open_tcp(int ip_family) const
+void Protocol::tune_tcp(const Socket &socket) const
 {
-	auto socket = open_socket(ip_family, SOCK_STREAM, kind_ == Kind::mptcp ? IPPROTO_MPTCP : 0);
-
 	socket.set(Option<int>{SOL_SOCKET, SO_REUSEADDR}, 1);
 	socket.set(Option<int>{IPPROTO_TCP, TCP_NODELAY}, 1);
 	if (!congestion_.empty())
 		checked(setsockopt(socket.fd(), IPPROTO_TCP, TCP_CONGESTION, congestion_.data(),
 				   congestion_.size()),
 			"congestion control " + congestion_);
-	return socket;
 }
 
 } // namespace srd::perf

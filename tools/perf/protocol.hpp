@@ -31,9 +31,11 @@ public:
 
 	// A socket for the given IP family, set up to do its best with messages of this size.
 	Socket open(int ip_family, std::size_t message_size) const;
+	// One with no option set.
+	Socket open_plain(int ip_family) const;
 
 private:
-	Socket open_tcp(int ip_family) const;
+	void tune_tcp(const Socket &socket) const;
 
 	Kind kind_;
 	std::string congestion_;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "server.hpp"
 
-#include "tls.hpp"
-
 namespace srd::perf {
 
 Server::Served::Served(Connection accepted, const Handler &handler)
@@ -13,18 +11,14 @@ Server::Served::Served(Connection accepted, const Handler &handler)
 Server::Server(const Service &service, Handler handler, std::size_t limit)
 	: handler_(std::move(handler))
 {
-	auto socket = service.open();
+	auto socket = service.listen();
 
-	if (service.address.family() == AF_INET6)
-		socket.set(option::v6_only, false);
-	socket.bind(service.address);
 	if (!service.protocol.is_stream()) {
 		served_.emplace_back(Connection(std::move(socket), Connection::Mode::reply),
 				     handler_);
 		return;
 	}
-	checked(listen(socket.fd(), SOMAXCONN), "listen");
-	listener_ = socket.release();
+	listener_ = std::move(socket);
 	acceptor_.emplace([this, protocol = service.protocol, limit] {
 		while (!Worker::stopping())
 			accept_one(protocol, limit);
@@ -32,20 +26,17 @@ Server::Server(const Service &service, Handler handler, std::size_t limit)
 }
 
 void Server::accept_one(const Protocol &protocol, std::size_t limit)
-{
-	Socket socket(Descriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)));
+try {
+	auto connection = Connection::accept(listener_, protocol);
 
 	served_.remove_if([](const Served &served) { return served.worker.finished(); });
-	if (socket.fd() < 0) {
-		// The error is of one connection, or a shortage that will pass.
-		std::this_thread::sleep_for(1ms);
-		return;
-	}
 	if (served_.size() >= limit)
 		served_.pop_front();
-	if (protocol.kind() == Protocol::Kind::tls)
-		start_tls(socket, End::server);
-	served_.emplace_back(Connection(std::move(socket), Connection::Mode::stream), handler_);
+	served_.emplace_back(std::move(connection), handler_);
+} catch (const std::system_error &) {
+	// The error is of one connection, or a shortage that will pass.
+	served_.remove_if([](const Served &served) { return served.worker.finished(); });
+	std::this_thread::sleep_for(1ms);
 }
 
 } // namespace srd::perf

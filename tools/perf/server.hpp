@@ -29,7 +29,7 @@ private:
 	void accept_one(const Protocol &protocol, std::size_t limit);
 
 	Handler handler_;
-	Descriptor listener_;
+	Socket listener_{Descriptor()};
 	std::list<Served> served_;
 	// Last, so that it stops adding to the list before that goes.
 	std::optional<Worker> acceptor_;

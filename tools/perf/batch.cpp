@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "batch.hpp"
+
+#include "worker.hpp"
+
+namespace srd::perf {
+
+Batch::Batch()
+{
+	for (std::size_t i = 0; i < size; i++) {
+		headers_[i].msg_hdr.msg_iov = &places_[i];
+		headers_[i].msg_hdr.msg_iovlen = 1;
+	}
+}
+
+void Batch::send(const Socket &socket)
+{
+	for (std::size_t done = 0; done < size;) {
+		done += checked(restarting([&] {
+					return sendmmsg(socket.fd(), &headers_[done], size - done,
+							MSG_NOSIGNAL);
+				}),
+				"sendmmsg");
+		// A stream takes part of a message only if its time is up.
+		if (length(done - 1) != places_[done - 1].iov_len)
+			throw std::system_error(EAGAIN, std::generic_category(), "sendmmsg");
+	}
+}
+
+void Batch::receive(const Socket &socket)
+{
+	for (std::size_t done = 0; done < size;)
+		done += checked(restarting([&] {
+					return recvmmsg(socket.fd(), &headers_[done], size - done,
+							MSG_WAITALL, nullptr);
+				}),
+				"recvmmsg");
+}
+
+} // namespace srd::perf
