@@ -78,6 +78,17 @@ ifneq ($(filter libfabric,$(or $(SCENARIOS),libfabric)),)
 	tools/bench/libfabric/run
 endif
 
+# Fails if a round trip or bulk costs more, beside TCP's, than tools/bench/targets.cpp allows.
+bench-guard: lab
+	tools/bench/run -o build/guard -r 1 -p srd,tcp round-trip bulk-1500 bulk-9000
+	build/tools/srd-bench guard build/guard
+
+# Instructions by function, as in: make profile SCENARIO=batch PEER=tcp
+profile: lab programs
+	$(if $(SCENARIO),,$(error Name a SCENARIO; tools/bench/run -l lists them))
+	$(LAB)/install-deps profile
+	tools/bench/run -s -o build/profile -r 1 -p $(or $(PEER),srd) $(SCENARIO)
+
 demo: lab
 	$(LAB)/guest -k $(KERNEL) -v tools/bench/demo
 
@@ -92,4 +103,5 @@ clean:
 	rm -rf build
 	test ! -e Module.symvers || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
 
-.PHONY: all module tools man no-man docs install uninstall deb lab mpi programs test bench demo shell lint clean
+.PHONY: all module tools man no-man docs install uninstall deb lab mpi programs test bench bench-guard profile \
+	demo shell lint clean

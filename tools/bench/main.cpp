@@ -107,7 +107,9 @@ void add_workloads(CLI::App &app)
 		.warm_up(1280);
 	Command(app, "new-socket", "Instructions for a socket that makes one round trip",
 		measure_new_socket, 64)
-		.count(2000);
+		.count(2000)
+		.add("--aftermath", &Options::aftermath, "Seconds to count after the last close")
+		->check(CLI::Range(0, 120));
 	Command(app, "bulk", "Instructions for a message, one way", measure_bulk, 1 << 20)
 		.count(32)
 		.warm_up(16);
@@ -155,12 +157,20 @@ int run(int argc, char **argv)
 		->required()
 		->check(CLI::ExistingDirectory);
 	reporting->add_option("scenario", scenarios, "Print only these");
+
+	auto *const guarding = app.add_subcommand("guard", "Fail if SRD has become dearer");
+
+	guarding->add_option("folder", folder, "Holds SCENARIO/PROTOCOL.RUN.json")
+		->required()
+		->check(CLI::ExistingDirectory);
 	app.require_subcommand(1);
 	try {
 		app.parse(argc, argv);
 	} catch (const CLI::ParseError &error) {
 		return app.exit(error) == 0 ? 0 : 1;
 	}
+	if (guarding->parsed())
+		return guard(folder) ? 0 : 2;
 	return reporting->parsed() && !report(folder, scenarios) ? 2 : 0;
 }
 

@@ -23,6 +23,8 @@ SERVER = "10.2.0.2"
 PORT = 10000 + os.getpid() % 20000
 DISK = "/dev/nbd0"
 BLOCK = 4096
+# When each client started and ended. The first is the workload, and any others check or clean up.
+client_times: list[tuple[int, int]] = []
 
 
 def at(host: str, *command: object) -> list[str]:
@@ -31,7 +33,9 @@ def at(host: str, *command: object) -> list[str]:
 
 
 def client(*command: object) -> str:
+    start = time.monotonic_ns()
     done = subprocess.run(at("a0", *command), capture_output=True, text=True, check=False)
+    client_times.append((start, time.monotonic_ns()))
     if done.returncode:
         sys.exit(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
@@ -173,7 +177,8 @@ def main() -> None:
     figures, count = programs[options.program](options)
     delivery = {"sent": count, "delivered": count}
     result = {"figures": figures, "series": {}, "delivery": delivery, "socket_errors": 0}
-    print(json.dumps(result | {"cipher_driver": ""}))
+    measured = {"start_ns": client_times[0][0], "end_ns": client_times[0][1], "messages": count}
+    print(json.dumps(result | {"measured": measured, "cipher_driver": ""}))
 
 
 if __name__ == "__main__":

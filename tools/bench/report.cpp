@@ -155,16 +155,21 @@ Table::Row target_row(const Verdict &verdict)
 		verdict.met() ? "met" : "missed"};
 }
 
+Table verdict_table(const std::string &title, const std::vector<Verdict> &verdicts)
+{
+	Table table{title, {"Scenario", "Figure", "Target", "Worst run", "Verdict"}};
+
+	std::ranges::transform(verdicts, std::back_inserter(table.rows), target_row);
+	return table;
+}
+
 std::vector<Table> tables(const Archive &archive)
 {
-	Table targets{"SRD's targets", {"Scenario", "Figure", "Target", "Worst run", "Verdict"}};
 	std::vector<Table> tables;
 
 	for (const auto &section : sections())
 		tables.push_back(figure_table(section, archive));
-	for (const auto &verdict : judge(archive))
-		targets.rows.push_back(target_row(verdict));
-	tables.push_back(targets);
+	tables.push_back(verdict_table("SRD's targets", judge(archive)));
 	return tables;
 }
 
@@ -220,6 +225,14 @@ bool report(const std::filesystem::path &folder, const std::vector<std::string> 
 	for (const auto &table : tables(archive))
 		table.print_text(std::cout);
 	return std::ranges::all_of(archive, is_sound);
+}
+
+bool guard(const std::filesystem::path &folder)
+{
+	const auto verdicts = judge_guards(read_archive(folder));
+
+	verdict_table("SRD's guards", verdicts).print_text(std::cout);
+	return std::ranges::all_of(verdicts, &Verdict::met);
 }
 
 } // namespace srd::bench

@@ -20,7 +20,8 @@ both='CONFIG=congestion,both,link-rate,100mbit'
 scenario round-trip srd,tcp,udp,mptcp,sctp,rds DIRECT=1 round-trip
 scenario round-trip-4k srd,tcp DIRECT=1 round-trip --size 4096
 scenario batch srd,tcp,udp DIRECT=1 batch
-scenario new-socket srd,tcp,udp DIRECT=1 new-socket
+# Sampling an idle guest for 70 s would take many minutes.
+scenario new-socket srd,tcp,udp DIRECT=1 new-socket ${SAMPLE:+--aftermath 1}
 scenario bulk-1500 srd,tcp,sctp,rds DIRECT=1 bulk
 scenario bulk-9000 srd,tcp 'DIRECT=1 MTU=9000' bulk
 scenario bulk-no-offloads srd,tcp 'DIRECT=1 LINK=no_offloads' bulk

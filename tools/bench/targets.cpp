@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "targets.hpp"
 
+#include <algorithm>
+
 namespace srd::bench {
 namespace {
 
@@ -52,6 +54,20 @@ const std::vector<Target> &targets()
 	return all;
 }
 
+// What SRD achieves today, with a margin. Instruction counts repeat to 0.1%.
+const std::vector<Target> &guards()
+{
+	using enum Bound;
+
+	static const std::vector<Target> all{
+		{"round-trip", "instructions / TCP's", "instructions", at_most, 1.12, "tcp"},
+		{"bulk-1500", "instructions / TCP's", "instructions", at_most, 1.6, "tcp"},
+		{"bulk-9000", "instructions / TCP's", "instructions", at_most, 1.3, "tcp"},
+	};
+
+	return all;
+}
+
 std::optional<double> extreme(const Line *line, const std::string &figure, bool highest)
 {
 	if (line == nullptr || line->failed_runs > 0)
@@ -95,6 +111,20 @@ std::vector<Verdict> judge(const Archive &archive)
 			if (scenario.matches(target.scenarios) && scenario.find("srd") != nullptr)
 				verdicts.push_back(
 					{scenario.name, &target, measure(scenario, target)});
+	return verdicts;
+}
+
+std::vector<Verdict> judge_guards(const Archive &archive)
+{
+	std::vector<Verdict> verdicts;
+
+	for (const auto &guard : guards()) {
+		const auto scenario = std::ranges::find(archive, guard.scenarios, &Scenario::name);
+
+		verdicts.push_back(
+			{guard.scenarios, &guard,
+			 scenario == archive.end() ? std::nullopt : measure(*scenario, guard)});
+	}
 	return verdicts;
 }
 

@@ -29,5 +29,7 @@ struct Verdict {
 
 // SRD is judged by its worst run, and a peer by its best.
 std::vector<Verdict> judge(const Archive &archive);
+// The limits that no change may pass. Each gets a verdict, even if its scenario was not run.
+std::vector<Verdict> judge_guards(const Archive &archive);
 
 } // namespace srd::bench

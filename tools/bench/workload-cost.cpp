@@ -9,9 +9,6 @@
 namespace srd::bench {
 namespace {
 
-// Longer than TCP's TIME_WAIT, and than SRD remembers a closed socket.
-constexpr Duration aftermath = 70s;
-
 Service service_at_b0(const Options &options, std::uint16_t port)
 {
 	return {options.transport(), host_address("b0", port), options.size};
@@ -153,6 +150,7 @@ Result measure_new_socket(const Options &options)
 	const auto service = service_at_b0(options, echo_port);
 	const Messages messages(options.count + 1, options.size);
 	const auto count = static_cast<double>(options.count);
+	const std::chrono::seconds aftermath(options.aftermath);
 	Ledger ledger(messages);
 	Inbox inbox(ledger, messages.count());
 	Connection server(listen_at_b0(service), Connection::Mode::reply);

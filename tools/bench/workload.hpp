@@ -18,6 +18,8 @@ struct Options {
 	bool ordered = false;
 	double mbit = 0; // the bottleneck's rate
 	unsigned seconds = 5;
+	// In seconds: longer than TCP's TIME_WAIT, and than SRD remembers a closed socket.
+	unsigned aftermath = 70;
 	std::size_t spine = 0;
 	// Bash commands.
 	std::string impair;
