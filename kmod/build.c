@@ -71,6 +71,7 @@
 #include "socket/family.c"
 #include "socket/filter.c"
 #include "socket/gaps.c"
+#include "socket/memory.c"
 #include "socket/name.c"
 #include "socket/options.c"
 #include "socket/port.c"

@@ -92,6 +92,7 @@ bool srd_admission_move(struct srd_inbound *inbound, const struct srd_packet *pa
 	if (!channel || !channel->shared || !uid_eq(channel->sk->sk_uid, old->sk->sk_uid) ||
 	    srd_rcvbuf_admit(channel, packet, SRD_ADMIT_ANYWAY))
 		return false;
+	srd_rcvbuf_unreserve(old, inbound->length, false);
 	srd_channel_hold(channel);
 	inbound->channel = channel;
 	srd_channel_put(old);

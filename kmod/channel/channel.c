@@ -129,7 +129,12 @@ static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16
 	struct srd_departure departure;
 	struct srd_channel *channel;
 	struct srd_net *sn = peer->sn;
+	int err;
 
+	if (peer->flows.channel_count >= srd_setting(sn, MAX_PEER_CHANNELS)) {
+		srd_count(sn, limit_peer_channels);
+		return ERR_PTR(-ENOBUFS);
+	}
 	if (!srd_gauge_take(sn, SRD_STAT_channels, srd_setting(sn, MAX_CHANNELS))) {
 		srd_count(sn, limit_channels);
 		return ERR_PTR(-ENOBUFS);
@@ -150,10 +155,11 @@ static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16
 	timer_setup(&channel->timer, channel_timer_fired, 0);
 	INIT_LIST_HEAD(&channel->receivers);
 	srd_sender_init(&channel->sender, channel, SRD_UNORDERED, 0);
-	if (sk && !srd_sock_add_channel(channel)) {
+	err = sk ? srd_sock_add_channel(channel) : 0;
+	if (err) {
 		srd_gauge_return(sn, SRD_STAT_channels);
 		kfree(channel);
-		return ERR_PTR(-ECONNREFUSED);
+		return ERR_PTR(err);
 	}
 
 	list_add_tail(&channel->peer_node, &peer->flows.channels);
@@ -164,15 +170,22 @@ static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16
 	return channel;
 }
 
+static struct srd_endpoint remote_end(const struct srd_hosts *hosts, __be16 port)
+{
+	return (struct srd_endpoint){
+		.address = hosts->remote,
+		.port = port,
+		.scope = srd_address_link_local(&hosts->remote) ? hosts->scope : 0,
+	};
+}
+
 /* Finds or makes a channel. It is lent for as long as the peer's lock is held. */
 struct srd_channel *srd_channel_open(struct srd_peer *peer, struct sock *sk, __be16 local_port,
 				     __be16 remote_port)
 {
-	struct srd_endpoint remote = { .address = peer->hosts.remote, .port = remote_port };
+	struct srd_endpoint remote = remote_end(&peer->hosts, remote_port);
 	struct srd_channel *channel;
 
-	if (srd_address_link_local(&remote.address))
-		remote.scope = peer->hosts.scope;
 	channel = srd_sock_find_channel(sk, peer, &remote);
 	if (channel)
 		return channel->orphan ? ERR_PTR(-ECONNREFUSED) : channel;
@@ -196,9 +209,14 @@ struct srd_channel *srd_channel_open_tunnel(struct srd_peer *peer, struct srd_tu
 struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts *hosts,
 					__be16 local_port, __be16 remote_port)
 {
-	struct srd_peer *peer = srd_peers_lock_or_add(srd_net(sock_net(sk)), hosts);
+	struct srd_endpoint remote = remote_end(hosts, remote_port);
 	struct srd_channel *channel;
+	struct srd_peer *peer;
 
+	/* Or sends that are refused would still use up the namespace's peers. */
+	if (!srd_sock_may_reach(sk, &remote))
+		return ERR_PTR(-ENOBUFS);
+	peer = srd_peers_lock_or_add(srd_net(sock_net(sk)), hosts);
 	if (IS_ERR(peer))
 		return ERR_CAST(peer);
 	channel = srd_channel_open(peer, sk, local_port, remote_port);

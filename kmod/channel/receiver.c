@@ -44,18 +44,38 @@ static bool mark_seen(struct srd_peer *peer, u64 flow)
 	return srd_ranges_add(seen, flow, flow + 1, SEEN_RANGES_MAX);
 }
 
+static bool take_free_slot(struct srd_peer *peer)
+{
+	struct srd_net *sn = peer->sn;
+
+	if (peer->flows.receiver_count >= srd_setting(sn, MAX_PEER_CHANNELS)) {
+		srd_count(sn, limit_peer_channels);
+		return false;
+	}
+	if (!srd_gauge_take(sn, SRD_STAT_flows, srd_setting(sn, MAX_CHANNELS))) {
+		srd_count(sn, limit_channels);
+		return false;
+	}
+	peer->flows.receiver_count++;
+	return true;
+}
+
+static void return_slot(struct srd_peer *peer)
+{
+	peer->flows.receiver_count--;
+	srd_gauge_return(peer->sn, SRD_STAT_flows);
+}
+
 static bool take_slot(struct srd_peer *peer)
 {
 	struct list_head *detached = &peer->flows.detached;
-	struct srd_net *sn = peer->sn;
 
-	if (srd_gauge_take(sn, SRD_STAT_flows, srd_setting(sn, MAX_CHANNELS)))
+	if (take_free_slot(peer))
 		return true;
-	srd_count(sn, limit_channels);
 	if (list_empty(detached))
 		return false;
 	srd_receiver_forget(peer, list_first_entry(detached, struct srd_receiver, node));
-	return srd_gauge_take(sn, SRD_STAT_flows, srd_setting(sn, MAX_CHANNELS));
+	return take_free_slot(peer);
 }
 
 /* Returns the receiver, or an error. */
@@ -68,7 +88,7 @@ struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd
 	receiver = kzalloc(sizeof(*receiver), GFP_ATOMIC | __GFP_NOWARN);
 	if (!receiver || !mark_seen(peer, be64_to_cpu(data->flow))) {
 		kfree(receiver);
-		srd_gauge_return(peer->sn, SRD_STAT_flows);
+		return_slot(peer);
 		srd_count(peer->sn, no_memory);
 		return ERR_PTR(-ENOMEM);
 	}
@@ -103,7 +123,7 @@ void srd_receiver_forget(struct srd_peer *peer, struct srd_receiver *receiver)
 	rb_erase(&receiver->flow_node, &peer->flows.receivers);
 	srd_ranges_clear(&receiver->delivered);
 	kfree(receiver);
-	srd_gauge_return(peer->sn, SRD_STAT_flows);
+	return_slot(peer);
 }
 
 void srd_receiver_attach(struct srd_receiver *receiver, struct srd_channel *channel)

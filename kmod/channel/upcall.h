@@ -17,8 +17,10 @@ struct sock *srd_port_spread(struct sock *sk, u32 turn, u32 length);
 
 struct srd_channel *srd_sock_find_channel(struct sock *sk, const struct srd_peer *peer,
 					  const struct srd_endpoint *remote);
-/* Fails if the socket has closed. */
-bool srd_sock_add_channel(struct srd_channel *channel);
+/* False if the socket's limits rule out any channel to that host. Needs no peer's lock. */
+bool srd_sock_may_reach(struct sock *sk, const struct srd_endpoint *remote);
+/* Returns 0, -ECONNREFUSED if the socket has closed, or -ENOBUFS at one of its limits. */
+int srd_sock_add_channel(struct srd_channel *channel);
 /* Fails if the socket is open and still needs the channel. */
 bool srd_sock_remove_channel(struct srd_channel *channel);
 

@@ -47,13 +47,27 @@ static inline void srd_hosts_set_scope(struct srd_hosts *hosts, int ifindex)
 	hosts->scope = scoped ? ifindex : 0;
 }
 
+static inline bool srd_endpoint_same_host(const struct srd_endpoint *a,
+					  const struct srd_endpoint *b)
+{
+	return ipv6_addr_equal(&a->address, &b->address) && a->scope == b->scope;
+}
+
+/* An order that keeps the ports of a host together, with port 0 first. */
 static inline int srd_endpoint_compare(const struct srd_endpoint *a, const struct srd_endpoint *b)
 {
-	if (a->port != b->port)
+	int i;
+
+	if (srd_endpoint_same_host(a, b))
 		return (__force int)a->port - (__force int)b->port;
-	if (!ipv6_addr_equal(&a->address, &b->address))
-		return ipv6_addr_cmp(&a->address, &b->address);
-	return (a->scope > b->scope) - (a->scope < b->scope);
+	for (i = 3; i >= 0; i--) {
+		u32 first = (__force u32)a->address.s6_addr32[i];
+		u32 second = (__force u32)b->address.s6_addr32[i];
+
+		if (first != second)
+			return first > second ? 1 : -1;
+	}
+	return a->scope > b->scope ? 1 : -1;
 }
 
 /* Reads the addresses of the IP header at @header. Returns its traffic class. */

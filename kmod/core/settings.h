@@ -72,7 +72,15 @@ enum srd_transparency {
 	  3600ULL * NSEC_PER_SEC, "Time after which this host derives itself a new key") \
 	X(MAX_PEERS, "max-peers", NUMBER, 1, SZ_1M, SZ_16K, "The most peers") \
 	X(MAX_CHANNELS, "max-channels", NUMBER, 1, SZ_16M, SZ_256K, \
-	  "The most channels, and the most incoming flows")
+	  "The most channels, and the most incoming flows") \
+	X(MAX_PEER_CHANNELS, "max-peer-channels", NUMBER, 1, SZ_16M, SZ_64K, \
+	  "The most channels, and the most incoming flows, of one peer") \
+	X(MAX_SOCKET_PEERS, "max-socket-peers", NUMBER, 1, SZ_1M, 12 * SZ_1K, \
+	  "The most hosts that one socket has channels to") \
+	X(MAX_SOCKET_CHANNELS, "max-socket-channels", NUMBER, 1, SZ_16M, SZ_64K, \
+	  "The most channels of one socket") \
+	X(MAX_MEMORY, "max-memory", BYTES, SZ_64K, 1024ULL * SZ_1G, 0, \
+	  "The most that all sockets hold; auto is an eighth of memory", .zero = "auto")
 
 #define SRD_SETTING_ID(id, ...) SRD_SETTING_##id,
 enum srd_setting_id {

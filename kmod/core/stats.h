@@ -58,6 +58,11 @@
 	X(tunnel_gaps, "Times that carried packets stopped waiting for an earlier one") \
 	X(limit_peers, "Peers refused because of max-peers") \
 	X(limit_channels, "Channels or flows refused because of max-channels") \
+	X(limit_peer_channels, "Channels or flows refused because of max-peer-channels") \
+	X(limit_socket_peers, "Channels refused because of max-socket-peers") \
+	X(limit_socket_channels, "Channels refused because of max-socket-channels") \
+	X(limit_memory, "Times that a message had to wait because of max-memory") \
+	X(limit_cgroup, "Times that a message had to wait because of its socket's cgroup") \
 	X(limit_orphans, "Closes that waited because closed sockets hold too much") \
 	X(no_memory, "Peers, channels, flows, bursts or events not made for want of memory")
 
@@ -91,7 +96,7 @@
 	X(rx_hints_limited, "Trimmed packets, ICMP errors and key refusals over the rate limit") \
 	X(rx_mismatch, "Packets dropped because they contradict their flow or message") \
 	X(rx_unknown_peer, "Control packets dropped because their sender is no peer") \
-	X(rx_over_limit, "Packets dropped because of max-peers or max-channels") \
+	X(rx_over_limit, "Packets dropped at a limit on peers or channels") \
 	X(rx_no_memory, "Packets dropped for want of memory") \
 	X(tunnel_queue_full, "Ordinary packets dropped because of transparent-queue") \
 	X(tunnel_undelivered, "Ordinary packets that could go neither over SRD nor without it") \
@@ -103,6 +108,7 @@
 	X(peers, "Peers") \
 	X(channels, "Channels") \
 	X(flows, "Incoming flows remembered") \
+	X(memory_kib, "KiB charged for sockets' messages and channels") \
 	X(sender_keys, "Keys derived for other hosts")
 
 #define SRD_STAT_ID(name, ...) SRD_STAT_##name,

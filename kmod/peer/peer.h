@@ -37,6 +37,7 @@ struct srd_recovery {
 struct srd_flows {
 	struct list_head channels;
 	u32 channel_count;
+	u32 receiver_count;
 	u64 next_id;
 	struct srd_tunnel *tunnel;	/* that of one of the channels, or NULL */
 	struct rb_root senders;		/* by flow */

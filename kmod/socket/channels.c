@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "socket/channels.h"
 #include "socket/gaps.h"
+#include "socket/memory.h"
 #include "socket/rcvbuf.h"
 
 struct place {
@@ -73,27 +74,68 @@ struct srd_channel *srd_sock_find_channel(struct sock *sk, const struct srd_peer
 	return channel;
 }
 
+static bool knows_host(struct srd_sock *ssk, const struct srd_endpoint *remote)
+{
+	struct srd_endpoint host = { .address = remote->address, .scope = remote->scope };
+	const struct srd_channel *first = seek(ssk, &(struct place){ &host }, true);
+
+	return first && srd_endpoint_same_host(&first->remote, remote);
+}
+
+/* Counts the refusal, if one more channel would be over a limit. */
+static bool is_at_limit(struct srd_sock *ssk, bool new_host)
+{
+	struct srd_net *sn = srd_sock_net(ssk);
+
+	if (ssk->channel_count >= srd_setting(sn, MAX_SOCKET_CHANNELS))
+		srd_count(sn, limit_socket_channels);
+	else if (new_host && ssk->host_count >= srd_setting(sn, MAX_SOCKET_PEERS))
+		srd_count(sn, limit_socket_peers);
+	else
+		return false;
+	return true;
+}
+
+bool srd_sock_may_reach(struct sock *sk, const struct srd_endpoint *remote)
+{
+	struct srd_sock *ssk = srd_sk(sk);
+	bool may;
+
+	spin_lock_bh(&ssk->lock);
+	may = knows_host(ssk, remote) || !is_at_limit(ssk, true);
+	spin_unlock_bh(&ssk->lock);
+	return may;
+}
+
 /* Takes the channel's references before anyone else can find it. */
-bool srd_sock_add_channel(struct srd_channel *channel)
+int srd_sock_add_channel(struct srd_channel *channel)
 {
 	struct srd_sock *ssk = srd_sk(channel->sk);
-	bool open;
+	bool new_host;
+	int err = 0;
 
 	INIT_LIST_HEAD(&channel->account.refused_node);
 	INIT_LIST_HEAD(&channel->account.relieved_node);
 	INIT_LIST_HEAD(&channel->account.waiting_node);
 	spin_lock(&ssk->lock);
-	open = !ssk->closed;
-	if (open) {
+	new_host = !knows_host(ssk, &channel->remote);
+	if (ssk->closed) {
+		err = -ECONNREFUSED;
+	} else if (is_at_limit(ssk, new_host)) {
+		err = -ENOBUFS;
+	} else {
+		/* An empty buffer admits a message, and that needs its channel. */
+		srd_memory_take(ssk, SRD_CHANNEL_MEMORY, true);
 		channel->shared = ssk->group;
 		srd_gaps_restore(ssk, channel);
 		sock_hold(channel->sk);
 		srd_peer_hold(channel->peer);
 		rb_add(&channel->account.node, &ssk->channels, less);
 		ssk->channel_count++;
+		ssk->host_count += new_host;
 	}
 	spin_unlock(&ssk->lock);
-	return open;
+	return err;
 }
 
 bool srd_sock_remove_channel(struct srd_channel *channel)
@@ -109,6 +151,8 @@ bool srd_sock_remove_channel(struct srd_channel *channel)
 	if (unused) {
 		rb_erase(&account->node, &ssk->channels);
 		ssk->channel_count--;
+		ssk->host_count -= !knows_host(ssk, &channel->remote);
+		srd_memory_release(ssk);
 		if (channel->gap && !ssk->closed)
 			srd_gaps_keep(ssk, channel);
 		list_del_init(&account->refused_node);

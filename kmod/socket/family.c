@@ -7,6 +7,7 @@
 #include "socket/channels.h"
 #include "socket/family.h"
 #include "socket/gaps.h"
+#include "socket/memory.h"
 #include "socket/name.h"
 #include "socket/port.h"
 #include "socket/rcvbuf.h"
@@ -45,6 +46,7 @@ static bool leave_as_orphan(struct srd_sock *ssk)
 
 static void srd_destruct(struct sock *sk)
 {
+	WARN_ON_ONCE(srd_sk(sk)->memory.charged);
 	atomic_long_sub(srd_sk(sk)->orphan_bytes, &orphan_bytes);
 }
 
@@ -77,6 +79,7 @@ static int srd_release(struct socket *sock)
 	srd_gaps_purge(ssk);
 	spin_unlock_bh(&ssk->lock);
 
+	srd_memory_close(ssk);
 	srd_rcvbuf_purge(ssk);
 	srd_batches_purge(ssk);
 	srd_errqueue_purge(ssk);
@@ -186,6 +189,7 @@ static int srd_create(struct net *net, struct socket *sock, int protocol, int ke
 	INIT_LIST_HEAD(&ssk->gaps.list);
 	srd_sndbuf_init(ssk);
 	srd_rcvbuf_init(ssk);
+	srd_memory_init(ssk);
 	return 0;
 }
 
@@ -196,6 +200,7 @@ static struct net_proto_family srd_family __ro_after_init = {
 
 int srd_sock_cache_create(void)
 {
+	srd_memory_prepare_proto(&srd_proto);
 	return proto_register(&srd_proto, true);
 }
 

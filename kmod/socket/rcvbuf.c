@@ -2,6 +2,7 @@
 #include <net/busy_poll.h>
 
 #include "socket/failure.h"
+#include "socket/memory.h"
 #include "socket/port.h"
 #include "socket/rcvbuf.h"
 
@@ -16,7 +17,7 @@ static u32 cost_of(u32 length)
 
 static u64 size_of(const struct srd_sock *ssk)
 {
-	return READ_ONCE(ssk->sk.sk_rcvbuf);
+	return min_t(u32, READ_ONCE(ssk->sk.sk_rcvbuf), ssk->memory.receive_ceiling);
 }
 
 static bool fits(const struct srd_sock *ssk, u64 taken, u32 cost)
@@ -126,6 +127,15 @@ static bool may_enter(struct srd_sock *ssk, const struct srd_account *account, u
 	       fits(ssk, rcvbuf->used + rcvbuf->promised, cost);
 }
 
+/* Short of memory, the buffer counts as full at what it holds, and reading invites as usual. */
+static bool take_memory(struct srd_sock *ssk, u32 cost)
+{
+	if (likely(srd_memory_take(ssk, cost, !ssk->rcvbuf.used)))
+		return true;
+	ssk->memory.receive_ceiling = min_t(u64, ssk->rcvbuf.used, U32_MAX);
+	return false;
+}
+
 static void wait_in_line(struct srd_sock *ssk, struct srd_account *account, u32 cost)
 {
 	if (account->promised)
@@ -154,7 +164,8 @@ static bool admit_if_room(struct srd_sock *ssk, u32 cost)
 	struct srd_rcvbuf *rcvbuf = &ssk->rcvbuf;
 
 	expire_promises(ssk);
-	if (rcvbuf->waiting_count || !fits(ssk, rcvbuf->used + rcvbuf->promised, cost))
+	if (rcvbuf->waiting_count || !fits(ssk, rcvbuf->used + rcvbuf->promised, cost) ||
+	    !take_memory(ssk, cost))
 		return false;
 	rcvbuf->used += cost;
 	return true;
@@ -165,7 +176,8 @@ static bool admit_early(struct srd_sock *ssk, u32 cost)
 {
 	struct srd_rcvbuf *rcvbuf = &ssk->rcvbuf;
 
-	if (rcvbuf->used + rcvbuf->early + cost > size_of(ssk))
+	if (rcvbuf->used + rcvbuf->early + cost > size_of(ssk) ||
+	    !srd_memory_take(ssk, cost, false))
 		return false;
 	rcvbuf->early += cost;
 	return true;
@@ -190,8 +202,9 @@ enum srd_rejection srd_rcvbuf_admit(struct srd_channel *channel, const struct sr
 	} else if (unlikely(how == SRD_ADMIT_IF_ROOM)) {
 		verdict = admit_if_room(ssk, cost) ? SRD_ACCEPTED : SRD_REJECT_FULL;
 	} else if (unlikely(how == SRD_ADMIT_ANYWAY)) {
+		srd_memory_take(ssk, cost, true);
 		ssk->rcvbuf.used += cost;
-	} else if (likely(may_enter(ssk, account, cost))) {
+	} else if (likely(may_enter(ssk, account, cost)) && take_memory(ssk, cost)) {
 		srd_rcvbuf_stop_waiting(ssk, account);
 		ssk->rcvbuf.used += cost;
 	} else {
@@ -211,6 +224,7 @@ void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length, bool early)
 		ssk->rcvbuf.early -= cost_of(length);
 	else
 		ssk->rcvbuf.used -= cost_of(length);
+	srd_memory_release(ssk);
 	invite_later(ssk, 1);
 	spin_unlock(&ssk->lock);
 }
@@ -276,6 +290,7 @@ void srd_rcvbuf_put(struct srd_sock *ssk, struct srd_inbound *inbound)
 		return;
 	spin_lock_bh(&ssk->lock);
 	ssk->rcvbuf.used -= cost_of(inbound->length);
+	srd_memory_release(ssk);
 	room = should_invite(ssk);
 	spin_unlock_bh(&ssk->lock);
 

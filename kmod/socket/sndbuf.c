@@ -3,6 +3,7 @@
 
 #include "socket/channels.h"
 #include "socket/failure.h"
+#include "socket/memory.h"
 #include "socket/sndbuf.h"
 
 /* A message's own structures, and its share of a burst's and an skb's. */
@@ -101,6 +102,7 @@ static bool uncharge(struct srd_sock *ssk, struct srd_account *account, u32 char
 
 	account->charged -= charge;
 	ssk->sndbuf.charged -= charge;
+	srd_memory_release(ssk);
 	if (unlikely(!list_empty(&account->refused_node)))
 		ssk->sndbuf.least_needed = account->error ? 0 :
 			min(ssk->sndbuf.least_needed,
@@ -150,6 +152,15 @@ static bool has_headroom(const struct srd_sock *ssk, const struct srd_account *a
 	return 4ULL * charge <= free_space(ssk) && account->charged + charge <= 2 * free_space(ssk);
 }
 
+/* A destination that holds nothing is let in, so one that is refused has room to come back. */
+static bool has_memory(struct srd_sock *ssk, const struct srd_account *account, u32 length)
+{
+	if (likely(srd_memory_take(ssk, length + MESSAGE_OVERHEAD, !account->charged)))
+		return true;
+	ssk->memory.send_wanted = length + MESSAGE_OVERHEAD;
+	return false;
+}
+
 static int try_reserve(struct srd_channel *channel, const struct srd_claim *claim, bool may_wait)
 {
 	struct srd_account *account = &channel->account;
@@ -166,7 +177,8 @@ static int try_reserve(struct srd_channel *channel, const struct srd_claim *clai
 	if (!err && unlikely(READ_ONCE(ssk->sk.sk_shutdown) & SEND_SHUTDOWN))
 		err = -EPIPE;
 	if (likely(!err) && (likely(has_room(ssk, account, charge)) ||
-			     (claim->urgent && has_headroom(ssk, account, charge)))) {
+			     (claim->urgent && has_headroom(ssk, account, charge))) &&
+	    has_memory(ssk, account, claim->length)) {
 		account->charged += charge;
 		sndbuf->charged += charge;
 		sndbuf->unfinished += claim->length ?: 1;

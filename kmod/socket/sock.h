@@ -33,6 +33,15 @@ struct srd_rcvbuf {
 	u32 waiting_count;
 };
 
+/* What the socket has charged to its cgroup and its namespace. */
+struct srd_memory {
+	u64 charged;			/* whole pages */
+	u64 low;			/* once it needs less than this, some goes back */
+	u32 receive_ceiling;		/* stands in for SO_RCVBUF while memory is short */
+	u32 send_wanted;		/* by the last send that found it short; or 0 */
+	struct timer_list timer;	/* holds a reference while it is set */
+};
+
 /* Destinations with no channel, whose next ordered message follows a failure. */
 struct srd_gaps {
 	struct list_head list;
@@ -77,9 +86,11 @@ struct srd_sock {
 	struct srd_gaps gaps;
 	struct rb_root channels;	/* by destination, and then by peer */
 	u32 channel_count;
+	u32 host_count;			/* that those lead to */
 	u64 preference;
 	struct srd_sndbuf sndbuf;
 	struct srd_rcvbuf rcvbuf;
+	struct srd_memory memory;
 };
 
 static inline struct srd_sock *srd_sk(const struct sock *sk)
