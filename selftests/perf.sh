@@ -78,6 +78,29 @@ modes() {
 	says 'too large'
 }
 
+compare() {
+	local passive_opens=(at b0 awk '/^Tcp: [0-9]/ { print $7 }' /proc/net/snmp) before
+
+	before=$("${passive_opens[@]}")
+	exits 0 at a0 "${nobody[@]}" srdctl -j perf compare 10.0.0.2 --time 200ms --timeout 60
+	holds '[.rows[] | [.work, .protocol]] == ([["round-trip", "round-trip-4k", "bulk", "batch",
+		"new-socket"], ["srd", "tcp", "udp"]] | [combinations])'
+	holds '[.rows[] | select(.protocol != "udp")] | all(.count > 0 and .lost == 0 and .time_ns > 0)'
+	holds '[.rows[] | select(.work == "batch" and .protocol != "udp") | .count % 64] == [1, 1]'
+	# Both ends are this machine, and a round trip keeps one of its CPUs busy.
+	holds '.rows[0] | .client_cpu_ns > 0 and .server_cpu_ns > 0'
+	holds '.rows[0:2] | map(.client_cpu_ns + .server_cpu_ns) as [$srd, $tcp] |
+		(.[0].cpu_of_tcp_ppm / 1e6 / ($srd / $tcp) - 1 | fabs) < 0.01'
+	holds ".rows[-2].count < $(("$("${passive_opens[@]}")" - before))"
+
+	exits 0 at a0 srdctl perf compare fd00::2 --time 10ms --timeout 60
+	says '|WORK PROTOCOL COUNT TIME CLIENT-CPU SERVER-CPU OF-TCP OF-UDP LOST|round-trip srd '
+	ctl 2 perf compare 10.0.0.2 --port 9 --timeout 60
+	says '10.0.0.2:9 over srd: refused'
+	ctl 1 perf compare 10.0.0.2 --port 65535
+	says 'also uses the next port'
+}
+
 usage() {
 	client 1 10.0.0.2 --mode fast
 	says 'unordered, ordered, idempotent, unreliable'
@@ -118,4 +141,5 @@ server_stops() {
 
 begin setpriv unshare tc
 IPV6=1 direct || exit
-run_cases serves throughput slow_link paced latency modes usage no_server interrupted server_stops
+run_cases serves throughput slow_link paced latency modes compare usage no_server interrupted \
+	server_stops

@@ -13,21 +13,22 @@ from contextlib import ExitStack
 from lib import tap
 
 SERVER = ("127.0.0.1", 4798)
+SECOND_PORT = (SERVER[0], SERVER[1] + 1)
 OPEN, QUERY, CLOSE, DATA, ECHO, TOTALS, UNKNOWN, ECHOED = range(8)
 HEADER = struct.Struct("!2sBBIII")
 PATIENCE = 60
 
 
-def message(kind: int, session: int, size: int = 40, claimed: int | None = None,
+def message(kind: int, session: int, size: int = 48, claimed: int | None = None,
             mode: int = 0, sequence: int = 0) -> bytes:
     length = size if claimed is None else claimed
     return HEADER.pack(b"P\1", kind, mode, length, session, sequence).ljust(size, b"\0")
 
 
-def connect(kind: socket.SocketKind) -> socket.socket:
+def connect(kind: socket.SocketKind, place: tuple[str, int] = SERVER) -> socket.socket:
     client = socket.socket(socket.AF_INET, kind)
     client.settimeout(PATIENCE)
-    client.connect(SERVER)
+    client.connect(place)
     return client
 
 
@@ -35,7 +36,7 @@ def ask(client: socket.socket, kind: int, session: int) -> int:
     """Returns the type of the next reply, which must be to this request."""
     client.send(message(kind, session, sequence=77))
     reply = client.recv(100)
-    tap.equal((len(reply), HEADER.unpack_from(reply)[4:]), (40, (session, 77)))
+    tap.equal((len(reply), HEADER.unpack_from(reply)[4:]), (48, (session, 77)))
     return reply[2]
 
 
@@ -49,7 +50,7 @@ def is_closed(client: socket.socket) -> bool:
 def bad_datagrams_get_no_reply() -> None:
     with connect(socket.SOCK_DGRAM) as client:
         tap.equal(ask(client, OPEN, 1), TOTALS)
-        for bad in (b"", b"P\1", bytes(40), message(QUERY, 1, size=16), message(99, 1),
+        for bad in (b"", b"P\1", bytes(48), message(QUERY, 1, size=16), message(99, 1),
                     message(ECHO, 1, claimed=60000), message(ECHO, 1, mode=4), message(ECHO, 2),
                     message(TOTALS, 1), message(UNKNOWN, 1), message(ECHOED, 1)):
             client.send(bad)
@@ -62,6 +63,24 @@ def bad_streams_are_closed() -> None:
         with connect(socket.SOCK_STREAM) as client:
             client.send(bad)
             tap.equal(is_closed(client), True, repr(bad))
+
+
+def second_port_takes_only_load() -> None:
+    with connect(socket.SOCK_DGRAM) as control, connect(socket.SOCK_DGRAM, SECOND_PORT) as load:
+        ask(control, OPEN, 4)
+        for datagram in (b"", message(CLOSE, 4), message(CLOSE, 4, size=64),
+                         message(DATA, 4, size=65), message(DATA, 4, size=64)):
+            load.send(datagram)
+        counted = 0
+        while not counted:
+            control.send(message(QUERY, 4))
+            reply = control.recv(100)
+            tap.equal(reply[2], TOTALS)
+            counted = int.from_bytes(reply[16:24], "big")
+        tap.equal(counted, 1)
+    with connect(socket.SOCK_STREAM, SECOND_PORT) as client:
+        client.send(bytes(64))
+        tap.equal(is_closed(client), True)
 
 
 def idle_connections_make_way() -> None:
@@ -109,9 +128,9 @@ def client_against(totals: bytes | None, *options: str) -> tuple[int, str]:
 def client_checks_replies() -> None:
     cases: list[tuple[bytes | None, list[str], int, str]] = [
         (None, [], 2, "not a perf server"),
-        (bytes(24), [], 2, "messages did not arrive"),
-        (bytes(24), ["-l"], 2, "an echo differs from its request"),
-        (b"\xff" * 24, [], 0, "total")]
+        (bytes(32), [], 2, "messages did not arrive"),
+        (bytes(32), ["-l"], 2, "an echo differs from its request"),
+        (b"\xff" * 32, [], 0, "total")]
     for totals, options, status, text in cases:
         seen, output = client_against(totals, *options)
         tap.equal((seen, text in output), (status, True), output)
@@ -126,7 +145,8 @@ def main() -> None:
         server.stdout.readline()
         try:
             tap.run([bad_datagrams_get_no_reply, bad_streams_are_closed, idle_connections_make_way,
-                     sessions_are_bounded, still_serves, client_checks_replies])
+                     second_port_takes_only_load, sessions_are_bounded, still_serves,
+                     client_checks_replies])
         finally:
             server.terminate()
 

@@ -83,7 +83,7 @@ completes_commands() {
 	: >"$scratch/srd.conf"
 	offers "config apply $scratch/s" "$scratch/srd.conf"
 	offers 'path set fd00::2 5 ' 'disable enable'
-	offers 'perf ' 'server client'
+	offers 'perf ' 'server client compare'
 	offers 'perf client --tcp --l' --latency
 	offers 'perf client -m ' 'unordered ordered idempotent unreliable'
 }

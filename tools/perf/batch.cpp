@@ -16,11 +16,11 @@ Batch::Batch()
 void Batch::send(const Socket &socket)
 {
 	for (std::size_t done = 0; done < size;) {
-		done += checked(restarting([&] {
-					return sendmmsg(socket.fd(), &headers_[done], size - done,
-							MSG_NOSIGNAL);
-				}),
-				"sendmmsg");
+		const auto count = restarting([&] {
+			return sendmmsg(socket.fd(), &headers_[done], size - done, MSG_NOSIGNAL);
+		});
+
+		done += checked(count, "sendmmsg");
 		// A stream takes part of a message only if its time is up.
 		if (length(done - 1) != places_[done - 1].iov_len)
 			throw std::system_error(EAGAIN, std::generic_category(), "sendmmsg");
@@ -30,11 +30,16 @@ void Batch::send(const Socket &socket)
 void Batch::receive(const Socket &socket)
 {
 	for (std::size_t done = 0; done < size;)
-		done += checked(restarting([&] {
-					return recvmmsg(socket.fd(), &headers_[done], size - done,
-							MSG_WAITALL, nullptr);
-				}),
-				"recvmmsg");
+		done += receive(socket, done, MSG_WAITALL);
+}
+
+std::size_t Batch::receive(const Socket &socket, std::size_t first, int flags)
+{
+	const auto count = restarting([&] {
+		return recvmmsg(socket.fd(), &headers_[first], size - first, flags, nullptr);
+	});
+
+	return checked(count, "recvmmsg");
 }
 
 } // namespace srd::perf

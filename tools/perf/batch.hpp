@@ -26,9 +26,16 @@ public:
 	void send(const Socket &socket);
 	// Waits for them all. A stream that has ended gives messages of no length.
 	void receive(const Socket &socket);
+	// Waits for one datagram, and returns how many there were.
+	std::size_t receive_some(const Socket &socket)
+	{
+		return receive(socket, 0, MSG_WAITFORONE);
+	}
 	std::size_t length(std::size_t index) const { return headers_[index].msg_len; }
 
 private:
+	std::size_t receive(const Socket &socket, std::size_t first, int flags);
+
 	std::array<iovec, size> places_{};
 	std::array<mmsghdr, size> headers_{};
 };

@@ -35,7 +35,16 @@ struct PerfClient {
 	std::chrono::nanoseconds timeout = std::chrono::seconds(5);   // -W, --timeout: 10ms to 60s
 };
 
+struct PerfCompare {
+	std::string address;		// ADDRESS
+	std::uint16_t port = perf_port; // -p, --port: from 1
+
+	std::chrono::nanoseconds duration = std::chrono::seconds(2); // -t, --time: 10ms to 1h
+	std::chrono::nanoseconds timeout = std::chrono::seconds(5);  // -W, --timeout: 10ms to 60s
+};
+
 void run(const PerfServer &command, const Output &output);
 void run(const PerfClient &command, const Output &output);
+void run(const PerfCompare &command, const Output &output);
 
 } // namespace srd

@@ -48,13 +48,17 @@ Connection Connection::to(const Service &service, Duration timeout)
 	return {std::move(socket), service.protocol.is_stream() ? Mode::stream : Mode::datagram};
 }
 
-Connection Connection::plain(const Service &service)
+Connection Connection::plain(const Service &service, Duration timeout)
 {
 	const bool stream = service.protocol.is_stream();
 	Connection connection(service.protocol.open_plain(service.address.family()),
 			      stream ? Mode::stream : Mode::reply);
 
 	connection.last_sender_ = service.address;
+	if (timeout != Duration()) {
+		connection.socket_.set(option::send_timeout, timeout);
+		connection.socket_.set(option::receive_timeout, timeout);
+	}
 	// Socket::connect() would put the address into words each time.
 	if (stream)
 		checked(connect(connection.socket_.fd(), service.address.data(),
@@ -103,9 +107,13 @@ std::optional<std::size_t> Connection::receive(std::span<std::byte> buffer)
 		return fill(buffer);
 	if (mode_ == Mode::datagram)
 		return checked(receive_some(buffer, MSG_TRUNC), "recv");
-	return checked(recvfrom(socket_.fd(), buffer.data(), buffer.size(), MSG_TRUNC,
-				last_sender_.data(), &size),
-		       "recvfrom");
+
+	const auto length = restarting([&] {
+		return recvfrom(socket_.fd(), buffer.data(), buffer.size(), MSG_TRUNC,
+				last_sender_.data(), &size);
+	});
+
+	return checked(length, "recvfrom");
 }
 
 ssize_t Connection::send_some(Bytes bytes, int flags)

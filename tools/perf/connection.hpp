@@ -36,9 +36,9 @@ public:
 	// A call that waits longer than a timeout other than zero throws, with EAGAIN or
 	// EINPROGRESS.
 	static Connection to(const Service &service, Duration timeout = {});
-	// With the fewest calls that the protocol allows: no options, and connect() only for a
-	// stream.
-	static Connection plain(const Service &service);
+	// With the fewest calls that the protocol allows: no option but a timeout, and connect()
+	// only for a stream.
+	static Connection plain(const Service &service, Duration timeout = {});
 	static Connection accept(const Socket &listener, const Protocol &protocol);
 
 	const Socket &socket() const { return socket_; }

@@ -12,7 +12,7 @@ constexpr Duration udp_retry = 50ms;
 
 // Whatever the load's delivery mode, control has the default.
 Control::Control(const Protocol &protocol, const Address &server, Duration timeout)
-	: protocol_(protocol.name()), timeout_(timeout),
+	: protocol_(protocol.name()), server_(server), timeout_(timeout),
 	  connection_(Connection::to({protocol_, server, Totals::message_size}, timeout)),
 	  session_(std::random_device()())
 {

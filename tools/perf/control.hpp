@@ -14,6 +14,9 @@ public:
 	Control &operator=(const Control &) = delete;
 	~Control();
 
+	const Protocol &protocol() const { return protocol_; }
+	const Address &server() const { return server_; }
+	Duration timeout() const { return timeout_; }
 	std::uint32_t session() const { return session_; }
 	// Of the exchange that opened the session.
 	Duration round_trip() const { return round_trip_; }
@@ -33,6 +36,7 @@ private:
 	std::optional<Totals> receive();
 
 	Protocol protocol_;
+	Address server_;
 	Duration timeout_;
 	Connection connection_;
 	std::uint32_t session_;

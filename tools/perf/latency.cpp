@@ -21,8 +21,6 @@ double rounded(Duration time)
 Latency::Latency(const Plan &plan, Control &control)
 	: reply_(plan.service.message_size), load_(plan, control, Type::echo)
 {
-	if (plan.service.protocol.may_lose())
-		load_.connection().socket().set(option::receive_timeout, load_.loss_timeout());
 	load_.start([this](const Header &request, Bytes message, Time sent) {
 		record(await_echo(request, message, sent));
 	});

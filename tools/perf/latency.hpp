@@ -19,6 +19,7 @@ public:
 	Latency(const Plan &plan, Control &control);
 
 	void check() const { load_.check(); }
+	void wait() const { load_.wait(); }
 	// Since the last call.
 	std::optional<Sample> progress();
 	// Stops, and gives the whole run.

@@ -4,6 +4,12 @@
 #include "messages.hpp"
 
 namespace srd::perf {
+namespace {
+
+// TCP keeps each closed connection's port for a minute, and there are only 28,000.
+constexpr std::uint64_t most_new_sockets = 10'000;
+
+} // namespace
 
 Load::Load(const Plan &plan, Control &control, Type type)
 	: plan_(plan), control_(control), connection_(Connection::to(plan.service, plan.timeout)),
@@ -13,6 +19,14 @@ Load::Load(const Plan &plan, Control &control, Type type)
 	const Messages pattern(1, header_.length);
 
 	message_.assign(pattern[0].begin(), pattern[0].end());
+	for (std::size_t i = 0; i < Batch::size; i++)
+		batch_.place(i, message_);
+	connection_.socket().set(option::receive_timeout, receive_timeout());
+}
+
+Duration Load::receive_timeout() const
+{
+	return plan_.service.protocol.may_lose() ? loss_timeout() : plan_.timeout;
 }
 
 void Load::start(Step step)
@@ -46,10 +60,26 @@ void Load::run(const Step &step)
 
 		const auto now = Clock::now();
 
-		connection_.send(message_);
-		sent_++;
+		send_next();
 		step(header_, message_, now);
 	} while (wait_for_turn(start));
+}
+
+// Batches begin with a single message, which tells a stream's server what is coming.
+void Load::send_next()
+{
+	if (plan_.sending == Sending::in_batches && sent_ > 0) {
+		batch_.send(connection_.socket());
+		sent_ += Batch::size;
+		return;
+	}
+	if (plan_.sending == Sending::from_new_sockets) {
+		connection_ = Connection::plain(plan_.service, receive_timeout());
+		if (sent_ + 1 == most_new_sockets)
+			stopping_ = true;
+	}
+	connection_.send(message_);
+	sent_++;
 }
 
 // Returns false when the run is over.

@@ -65,6 +65,7 @@ Responder::Responder(const Address &local)
 
 		try {
 			servers_.emplace_back(Service{protocol, local, 0}, serve, most_connections);
+			second_ports_.emplace_back(protocol, local, sessions_);
 		} catch (const std::system_error &error) {
 			throw std::runtime_error(name + ": " + error.what());
 		}

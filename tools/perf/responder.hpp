@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
+#include "second_port.hpp"
 #include "server.hpp"
-#include "sessions.hpp"
 
 namespace srd::perf {
 
@@ -19,6 +19,7 @@ private:
 
 	Sessions sessions_;
 	std::list<Server> servers_;
+	std::list<SecondPort> second_ports_;
 };
 
 } // namespace srd::perf

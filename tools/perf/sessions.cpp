@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sessions.hpp"
 
+#include "cpu.hpp"
+
 namespace srd::perf {
 
 bool Sessions::handle(std::span<std::byte> message, const Address &client, const Protocol &protocol)
@@ -57,7 +59,8 @@ std::optional<Type> Sessions::act(const Header &header, std::span<std::byte> mes
 	case Type::open:
 	case Type::query:
 		Totals{session.messages, session.last_arrival - session.opened,
-		       session.heard - session.opened}
+		       session.heard - session.opened,
+		       header.type == Type::query ? busy_time() : Duration()}
 			.write(message);
 		return Type::totals;
 	case Type::close:

@@ -13,11 +13,14 @@ public:
 		std::uint64_t sent;
 		std::uint64_t received;
 		Duration elapsed;
+
+		std::uint64_t lost() const { return sent - std::min(received, sent); }
 	};
 
 	Throughput(const Plan &plan, Control &control);
 
 	void check() const { load_.check(); }
+	void wait() const { load_.wait(); }
 	// Since the last one that was given.
 	std::optional<Sample> progress();
 	// Stops, waits for what is under way, and gives the whole run.

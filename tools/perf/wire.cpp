@@ -63,7 +63,8 @@ void Header::write(std::span<std::byte> message) const
 Totals Totals::read(Bytes message)
 {
 	message = message.subspan(Header::size);
-	return {take<std::uint64_t>(message), take_time(message), take_time(message)};
+	return {take<std::uint64_t>(message), take_time(message), take_time(message),
+		take_time(message)};
 }
 
 void Totals::write(std::span<std::byte> message) const
@@ -72,6 +73,7 @@ void Totals::write(std::span<std::byte> message) const
 	put(message, messages);
 	put<std::uint64_t>(message, last_arrival / 1ns);
 	put<std::uint64_t>(message, now / 1ns);
+	put<std::uint64_t>(message, busy / 1ns);
 }
 
 } // namespace srd::perf

@@ -6,7 +6,7 @@
 //
 //   0  'P', 1   2  type   3  delivery mode   4  length   8  session   12  sequence
 //
-// A control message goes on with the three 64-bit numbers of Totals. A reply is never longer than
+// A control message goes on with the four 64-bit numbers of Totals. A reply is never longer than
 // its request and is never answered, so forged requests can neither amplify nor loop.
 #pragma once
 
@@ -44,11 +44,12 @@ struct Header {
 
 // A session's load so far. The times are since it was opened, by the server's clock.
 struct Totals {
-	static constexpr std::size_t message_size = Header::size + 24;
+	static constexpr std::size_t message_size = Header::size + 32;
 
 	std::uint64_t messages = 0;
 	Duration last_arrival{};
 	Duration now{};
+	Duration busy{}; // the server's busy_time(), in the reply to a query
 
 	// Both take a whole control message.
 	static Totals read(Bytes message);

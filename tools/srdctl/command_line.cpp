@@ -332,17 +332,25 @@ private:
 		auto *server = add_verb(perf, "server", "Answer clients, over SRD, TCP and UDP",
 					perf_server_);
 		auto *client = add_verb(perf, "client", "Measure against a server", perf_client_);
+		auto *compare = add_verb(perf, "compare",
+					 "Compare SRD's costs with TCP's and UDP's", perf_compare_);
 
 		perf->require_subcommand(1);
 		server->add_option("ADDRESS", perf_server_.address, "Listen only here");
 		client->add_option("ADDRESS", perf_client_.address, "The server's")->required();
+		compare->add_option("ADDRESS", perf_compare_.address, "The server's")->required();
 		for (auto [verb, port] :
-		     {std::pair(server, &perf_server_.port), std::pair(client, &perf_client_.port)})
+		     {std::pair(server, &perf_server_.port), std::pair(client, &perf_client_.port),
+		      std::pair(compare, &perf_compare_.port)})
 			add_value(verb, "-p,--port", "N", "The server's port (4798)",
 				  [port = port](const auto &text) {
 					  *port = port_number("--port", text);
 				  });
 		add_perf_options(client, perf_client_);
+		add_time(compare, "-t,--time", "Of each run (2s)", perf_compare_.duration, 10ms,
+			 1h);
+		add_time(compare, "-W,--timeout", "How long to wait for the server (5s)",
+			 perf_compare_.timeout, 10ms, 60s);
 	}
 
 	static void add_perf_options(CLI::App *client, PerfClient &command)
@@ -442,6 +450,7 @@ private:
 	Ping ping_;
 	PerfServer perf_server_;
 	PerfClient perf_client_;
+	PerfCompare perf_compare_;
 	Doctor doctor_;
 	KeyShow key_show_;
 	KeyGenerate key_generate_;

@@ -88,6 +88,7 @@ constexpr const char *perf = R"(A bare TIME counts seconds.
 Examples:
   srdctl perf server
   srdctl perf client 192.0.2.7 --time 5
-  srdctl perf client 192.0.2.7 --latency --tcp)";
+  srdctl perf client 192.0.2.7 --latency --tcp
+  srdctl perf compare 192.0.2.7)";
 
 } // namespace srd::help

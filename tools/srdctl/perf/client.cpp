@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "failure.hpp"
 #include "fields.hpp"
 #include "perf/command.hpp"
 #include "perf/latency.hpp"
@@ -143,7 +144,7 @@ void measure_latency(const Progress &progress, const Plan &plan, Control &contro
 void measure_throughput(const Progress &progress, const Plan &plan, Control &control)
 {
 	const auto whole = progress.follow<Throughput>(control);
-	const auto lost = whole.sent - std::min(whole.received, whole.sent);
+	const auto lost = whole.lost();
 	const bool may_lose = plan.service.protocol.may_lose();
 	auto record = describe(whole, plan);
 
@@ -154,31 +155,14 @@ void measure_throughput(const Progress &progress, const Plan &plan, Control &con
 					 std::to_string(whole.sent) + " messages did not arrive");
 }
 
-std::string explain(const std::system_error &error, const PerfClient &command)
-{
-	switch (error.code().value()) {
-	case EAGAIN:
-	case EINPROGRESS:
-		return "no answer in " + format_exact(command.timeout / 1ns, SRD_UNIT_NANOSECONDS) +
-		       (command.protocol == "srd" ? "; try: srdctl doctor " + command.address : "");
-	case ECONNREFUSED:
-		return "refused; is `srdctl perf server` running there?";
-	case EMSGSIZE:
-		return "the messages are too large; try a smaller --size";
-	default:
-		return error.what();
-	}
-}
-
 } // namespace
 
 void run(const PerfClient &command, const Output &output)
 {
 	const auto protocol = choose_protocol(command);
 	const auto server = Address::parse(command.address, command.port);
-	const auto subject = server.host_and_port() + " over " + protocol.name() + ": ";
 
-	try {
+	explain_failure(server, protocol.name(), command.timeout, [&] {
 		Control control(protocol, server, command.timeout);
 		const Plan plan{{protocol, server, choose_size(command, protocol, control)},
 				command.duration,
@@ -187,11 +171,7 @@ void run(const PerfClient &command, const Output &output)
 		const Progress progress(command, plan, output);
 
 		(command.latency ? measure_latency : measure_throughput)(progress, plan, control);
-	} catch (const std::system_error &error) {
-		throw std::runtime_error(subject + explain(error, command));
-	} catch (const std::runtime_error &error) {
-		throw std::runtime_error(subject + error.what());
-	}
+	});
 }
 
 } // namespace srd

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "perf/clock.hpp"
+
+#include <srd/address.hpp>
+
+#include <functional>
+#include <string>
+
+namespace srd::perf {
+
+// Runs a client's measurement. If that throws, so does this, with words that help the user.
+void explain_failure(const Address &server, const std::string &protocol, Duration timeout,
+		     const std::function<void()> &measure);
+
+} // namespace srd::perf
