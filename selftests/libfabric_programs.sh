@@ -3,7 +3,7 @@
 # Other people's programs, and our MPI check, over the libfabric provider. The fabric loses 1% of
 # its packets each way, and a spine dies while they run.
 #
-# `make bench` sets FULL=1, which adds NetPIPE.
+# `make bench` sets FULL=1, which adds NetPIPE and the HPC Challenge suite.
 # shellcheck disable=SC2317 # The cases are called by name.
 # shellcheck source=selftests/lib/test.sh
 source "${0%/*}/lib/test.sh"
@@ -110,7 +110,22 @@ netpipe() {
 	carried 150 "${cluster_hosts[@]}"
 }
 
-begin nft fi_info fi_pingpong mpirun srd-mpi-check ${FULL:+NPopenmpi}
+# The order of HPL's matrix sets the size of all its problems but the rings of 2 MB messages.
+hpc_challenge() {
+	sed 's/^1000 .*Ns/200 Ns/; s/^80 .*NBs/20 NBs/' /usr/share/doc/hpcc/examples/_hpccinf.txt \
+		>"$scratch/hpccinf.txt"
+	survives_a_spine 500 mpi srd 4 --wdir "$scratch" hpcc
+	output=$(grep -E '^Success=|Errors=|FAILED|tests completed and' "$scratch/hpccoutf.txt")
+	says '|Success=1|'
+	says '|MPIRandomAccess_Errors=0|'
+	says '|MPIRandomAccess_LCG_Errors=0|'
+	says ' 5 tests completed and passed residual checks' # PTRANS
+	says ' 1 tests completed and passed residual checks' # HPL
+	never_says FAILED
+	carried 1000 "${cluster_hosts[@]}"
+}
+
+begin nft fi_info fi_pingpong mpirun srd-mpi-check ${FULL:+NPopenmpi hpcc}
 : "${FULL:=}"
 run_cases steps_aside_without_the_module info pingpong_reliable pingpong_datagrams mpi_check \
-	${FULL:+netpipe}
+	${FULL:+netpipe hpc_challenge}
