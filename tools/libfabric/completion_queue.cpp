@@ -121,10 +121,19 @@ ssize_t CompletionQueue::take(void *entries, std::size_t count, fi_addr_t *sourc
 	return static_cast<ssize_t>(taken);
 }
 
+// Programs read until the queue is empty. The read after a fruitful look at the sockets would
+// seldom find more there, so it saves the system call.
 ssize_t CompletionQueue::read(void *entries, std::size_t count, fi_addr_t *sources)
 {
-	waiter.progress();
-	return take(entries, count, sources);
+	const bool look = !std::exchange(just_looked_, false) || count == 0;
+
+	if (look)
+		waiter.progress();
+
+	const auto taken = take(entries, count, sources);
+
+	just_looked_ = look && taken > 0;
+	return taken;
 }
 
 ssize_t CompletionQueue::wait_and_read(void *entries, std::size_t count, fi_addr_t *sources,

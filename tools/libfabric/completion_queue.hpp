@@ -38,7 +38,7 @@ private:
 
 	const std::size_t entry_size_, capacity_;
 	std::deque<Completion> entries_;
-	bool interrupted_ = false;
+	bool interrupted_ = false, just_looked_ = false;
 };
 
 } // namespace srd::fi
