@@ -37,6 +37,18 @@ static void offer(struct node *from)
 	completes(from, 0, 0);
 }
 
+/* Returns once b's request for a long payload has reached a, which does not read it. */
+static void pull_in_vain(struct network *net)
+{
+	uint64_t delivered;
+
+	offer(a);
+	a->asleep = true;
+	delivered = counter(net->a, "rx_messages");
+	good(fi_recv(b->ep, space, LONG, NULL, PEER, CONTEXT(2)));
+	wait_until(counter(net->a, "rx_messages") > delivered);
+}
+
 static struct node *restart(struct node *old, struct host *host, struct node *peer)
 {
 	struct node *node;
@@ -111,14 +123,8 @@ TEST_F(direct, the_receiver_goes_after_the_offer)
 
 TEST_F(direct, the_sender_goes_after_the_pull)
 {
-	uint64_t delivered;
-
 	pair_open(&net, (struct wishes){});
-	offer(a);
-	a->asleep = true;
-	delivered = counter(net.a, "rx_messages");
-	good(fi_recv(b->ep, space, LONG, NULL, PEER, CONTEXT(2)));
-	wait_until(counter(net.a, "rx_messages") > delivered);
+	pull_in_vain(&net);
 	node_close(a);
 	completes(b, 2, FI_ECONNREFUSED);
 }
@@ -140,6 +146,34 @@ TEST_F(direct, the_sender_restarts)
 	good(fi_recv(b->ep, space, LONG, NULL, PEER, CONTEXT(2)));
 	completes(b, 2, FI_ECONNRESET);
 	works();
+}
+
+static bool has_failure(struct node *node)
+{
+	progress_for(10 * MS);
+	return fi_cq_read(node->cq, NULL, 0) == -FI_EAVAIL;
+}
+
+/* In the next two the successor is never silent, but says nothing of what is waited for. */
+TEST_F(direct, the_receiver_restarts_and_keeps_sending)
+{
+	pair_open(&net, (struct wishes){});
+	offer(a);
+	b = restart(b, net.b, a);
+	wait_until(!good(fi_inject(b->ep, "", 0, PEER)) && has_failure(a));
+	completes(a, 1, FI_ECONNRESET);
+}
+
+TEST_F(direct, the_sender_restarts_and_keeps_answering)
+{
+	uint64_t key;
+
+	pair_open(&net, (struct wishes){});
+	pull_in_vain(&net);
+	a = restart(a, net.a, b);
+	key = fi_mr_key(expose(a, space, 8, FI_REMOTE_WRITE));
+	wait_until(!good(fi_inject_write(b->ep, "", 1, PEER, 0, key)) && has_failure(b));
+	completes(b, 2, FI_ECONNRESET);
 }
 
 TEST_F(direct, a_busy_peer_is_not_dead)

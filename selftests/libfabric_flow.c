@@ -131,6 +131,40 @@ TEST_F(direct, a_sleeping_peer_holds_up_no_other)
 	EXPECT_TRUE(has_pattern(place, 1, SIZE));
 }
 
+/* The socket shows room once, and here it is the program that sees it. */
+TEST_F(direct, a_refusal_hides_no_room_for_another_peer)
+{
+	enum { SIZE = 8 * MIB };
+	char *bytes = pattern(1, SIZE);
+	uint64_t before;
+	struct node *c;
+	int fd;
+
+	pair_open(&net, (struct wishes){});
+	configure(net.a, "peer-timeout", 2 * DEADLINE);
+	link_block(&net.b_link);
+	while (!fi_write(a->ep, bytes, EAGER, NULL, PEER, 0, 0, NULL))
+		;
+	c = node_open(net.a, AF_INET, (struct wishes){});
+	good(fi_read(c->ep, malloc(SIZE), SIZE, NULL, node_learn(c, a->name), 0,
+		     fi_mr_key(expose(a, bytes, SIZE, FI_REMOTE_READ)), NULL));
+	c->asleep = true;
+	wait_until((progress_for(MS), counter(net.a, "tx_blocked")));
+	progress_for(QUIET);
+
+	a->asleep = true;
+	c->asleep = false;
+	before = counter(net.a, "rx_messages");
+	wait_until((progress_for(MS), counter(net.a, "rx_messages") >= before + 8));
+	progress_for(QUIET);
+	good(fi_control(&a->cq->fid, FI_GETWAIT, &fd));
+	ASSERT_TRUE(becomes(fd, POLLIN, DEADLINE));
+	before = counter(net.a, "tx_messages");
+	while (!fi_write(a->ep, bytes, EAGER, NULL, PEER, 0, 0, NULL))
+		before++;
+	EXPECT_GE(counter(net.a, "tx_messages"), before + 4);
+}
+
 TEST_F(direct, a_full_queue_pushes_back)
 {
 	struct fi_msg_tagged peek = { .addr = FI_ADDR_UNSPEC };

@@ -121,7 +121,7 @@ void Initiator::remember(const Transfer &transfer, Peer &peer, const wire::Heade
 		operation.buffer = {copy.data(), copy.size()};
 	}
 	copies_ += operations_.emplace(header.id, std::move(operation)).first->second.copy.size();
-	peer.awaited++;
+	peer.as_target.awaited++;
 }
 
 Initiator::Operations::iterator Initiator::finish(Operations::iterator entry, int error)
@@ -140,21 +140,27 @@ Initiator::Operations::iterator Initiator::finish(Operations::iterator entry, in
 	endpoint_.complete({{operation.context, operation.kind}, error}, operation.flags,
 			   operation.injected);
 	copies_ -= operation.copy.size();
-	peer.awaited--;
+	peer.as_target.awaited--;
 	return operations_.erase(entry);
 }
 
 void Initiator::fail(Peer &peer, int error, std::uint64_t end)
 {
-	for (auto entry = operations_.begin(); entry != operations_.end() && peer.awaited != 0;)
+	auto entry = operations_.begin();
+
+	while (entry != operations_.end() && peer.as_target.awaited != 0)
 		entry = &entry->second.peer == &peer && entry->first < end ? finish(entry, error)
 									   : std::next(entry);
 }
 
 void Initiator::on_receipt(std::uint64_t id)
 {
-	if (const auto entry = operations_.find(id); entry != operations_.end())
-		finish(entry, 0);
+	const auto entry = operations_.find(id);
+
+	if (entry == operations_.end())
+		return;
+	entry->second.peer.as_target.heard = true;
+	finish(entry, 0);
 }
 
 void Initiator::on_pull(Operation &operation, const wire::Header &header)

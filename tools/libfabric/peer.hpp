@@ -73,6 +73,16 @@ struct Stream {
 	std::function<void()> on_sent{};
 };
 
+// What we expect of a peer in one of its two roles. To hear from it in the other proves nothing:
+// it may have restarted, and know nothing of what we wait for.
+struct Expectation {
+	std::size_t awaited = 0; // our operations, or its payloads
+	bool heard = false;	 // since the last round of probes
+
+	bool overdue() const { return awaited != 0 && !heard; }
+	bool idle() const { return awaited == 0 && !heard; }
+};
+
 struct Peer : std::enable_shared_from_this<Peer> {
 	Address address;
 
@@ -90,11 +100,12 @@ struct Peer : std::enable_shared_from_this<Peer> {
 	std::list<Stream> streams;
 	bool backlogged = false; // it is in the transport's list
 
-	std::size_t awaited = 0; // operations and payloads that cannot finish without it
-	bool heard = false;	 // since the last round of probes
-	int broken = 0;		 // an error that is yet to be acted on
+	Expectation as_target, as_initiator;
+	int broken = 0; // an error that is yet to be acted on
 	int last_error = 0;
 	int untold = 0; // an error that had no operation to report it
+
+	bool idle() const { return as_target.idle() && as_initiator.idle(); }
 };
 
 } // namespace srd::fi

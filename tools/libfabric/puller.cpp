@@ -19,14 +19,14 @@ void Puller::pull(Peer &peer, const wire::Header &offer, const Buffer &place,
 	}
 	sinks_.emplace(key, Sink{place, place.size(), std::move(memory), std::move(finish),
 				 std::move(share)});
-	peer.awaited++;
+	peer.as_initiator.awaited++;
 	transport_.reply(peer, wire::answer(offer, wire::Type::pull, 0, place.size()));
 }
 
 Puller::Sinks::iterator Puller::end(Sinks::iterator sink, int error)
 {
 	sink->second.finish(error);
-	sink->first.first->awaited--;
+	sink->first.first->as_initiator.awaited--;
 	return sinks_.erase(sink);
 }
 

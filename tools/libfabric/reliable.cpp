@@ -16,8 +16,7 @@ using wire::Type;
 constexpr std::size_t longest_message = sizeof(wire::Header) + limits::chunk;
 // So that a busy peer cannot keep a call from returning.
 constexpr int batches_at_once = 16;
-constexpr int tick_ms = 100, ticks_per_probe = 10;
-constexpr std::chrono::seconds longest_linger(5);
+constexpr std::chrono::seconds tick(1), longest_linger(5);
 
 bool payload_fits(const wire::Header &header, std::size_t size)
 {
@@ -89,7 +88,6 @@ private:
 	std::array<Buffer, Port::batch> slots_;
 	Descriptor timer_;
 	bool ticking_ = false;
-	unsigned ticks_ = 0;
 };
 
 int ReliableEndpoint::try_start(const Transfer &transfer, Peer &peer)
@@ -209,7 +207,7 @@ void ReliableEndpoint::dispatch(const Address &from, Bytes message)
 			port.send(from, {&bytes});
 		return;
 	}
-	peer->heard = true;
+	(wire::is_answer(header.type) ? peer->as_target : peer->as_initiator).heard = true;
 	if (wire::is_request(header.type)) {
 		on_request(*peer, header, payload);
 	} else if (header.type == Type::chunk) {
@@ -313,7 +311,7 @@ void ReliableEndpoint::settle(bool writable)
 
 void ReliableEndpoint::set_ticking(bool ticking)
 {
-	const timespec period{0, ticking ? tick_ms * 1000000L : 0};
+	const timespec period{ticking ? tick.count() : 0, 0};
 	const itimerspec setting{period, period};
 
 	if (std::exchange(ticking_, ticking) != ticking)
@@ -324,20 +322,17 @@ void ReliableEndpoint::set_ticking(bool ticking)
 void ReliableEndpoint::on_tick()
 {
 	std::uint64_t expiries = 0;
-	bool needed = transport_.backlogged();
+	bool needed = false;
 
 	if (read(timer_.get(), &expiries, sizeof(expiries)) < 0)
 		return;
-	// One peer's EAGAIN can hide from poll() that another has just got room.
-	settle(true);
-	if (++ticks_ % ticks_per_probe != 0)
-		return;
 	for (const auto &[address, peer] : transport_.peers()) {
 		wire::Header probe{.type = Type::probe, .flags = wire::wants_answer};
-		const bool heard = std::exchange(peer->heard, false);
+		const bool overdue = peer->as_target.overdue() || peer->as_initiator.overdue();
 
-		needed |= heard || peer->awaited != 0;
-		if (heard || peer->awaited == 0)
+		needed |= !peer->idle();
+		peer->as_target.heard = peer->as_initiator.heard = false;
+		if (!overdue)
 			continue;
 		if (const int error = transport_.request(*peer, probe, Transport::Watch::failure);
 		    error != 0 && error != EAGAIN)
@@ -351,11 +346,16 @@ void ReliableEndpoint::on_tick()
 // The socket delivers what it has accepted even after it is closed, but not what is still here.
 void ReliableEndpoint::linger()
 {
-	const auto end = std::chrono::steady_clock::now() + longest_linger;
+	using namespace std::chrono;
+	const auto end = steady_clock::now() + longest_linger;
 
-	while ((initiator_.holds_copies() || transport_.owes_replies()) &&
-	       std::chrono::steady_clock::now() < end)
-		progress(tick_ms);
+	while (initiator_.holds_copies() || transport_.owes_replies()) {
+		const auto left = ceil<milliseconds>(end - steady_clock::now()).count();
+
+		if (left <= 0)
+			return;
+		progress(static_cast<int>(left));
+	}
 }
 
 } // namespace

@@ -27,7 +27,7 @@ Peer *Transport::find_or_add(const Address &address)
 		std::erase_if(peers_, [](const auto &entry) {
 			const auto &peer = entry.second;
 
-			return peer.use_count() == 1 && peer->awaited == 0 && !peer->heard;
+			return peer.use_count() == 1 && peer->idle();
 		});
 	if (peers_.size() >= limits::peers)
 		return nullptr;
@@ -65,6 +65,7 @@ int Transport::request(Peer &peer, wire::Header &header, Watch watch, const Buff
 				     {Lane::ordered, cookie.packed(), watch == Watch::receipt});
 
 	peer.session_open |= error == 0;
+	retry_all_ |= error == EAGAIN;
 	return error;
 }
 
@@ -84,6 +85,7 @@ void Transport::reply(Peer &peer, const wire::Header &header, Bytes payload)
 	if (peer.replies.empty() &&
 	    send(peer, header, {payload.data(), payload.size()}, Lane::urgent) != EAGAIN)
 		return;
+	retry_all_ |= peer.replies.empty();
 
 	auto share = budget.take(payload.size());
 
@@ -97,7 +99,7 @@ void Transport::stream(Peer &peer, Stream stream)
 {
 	peer.streams.push_back(std::move(stream));
 	add_to_backlog(peer);
-	has_news_ = true;
+	retry_all_ = true;
 }
 
 void Transport::add_to_backlog(Peer &peer)
@@ -150,9 +152,9 @@ bool Transport::drain(Peer &peer)
 	return peer.replies.empty();
 }
 
-void Transport::flush(bool all)
+void Transport::flush(bool writable)
 {
-	if (!std::exchange(has_news_, false) && !all)
+	if (!std::exchange(retry_all_, false) && !writable)
 		return;
 	backlog_.remove_if([&](const auto &peer) {
 		peer->backlogged = !drain(*peer);
@@ -194,7 +196,7 @@ void Transport::start_afresh(Peer &peer)
 	peer.replies.clear();
 	peer.streams.clear();
 	new_session(peer);
-	has_news_ = true;
+	retry_all_ = true;
 }
 
 } // namespace srd::fi

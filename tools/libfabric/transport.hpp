@@ -37,8 +37,8 @@ public:
 		    const Buffer &more = {});
 	void reply(Peer &peer, const wire::Header &header, Bytes payload = {});
 	void stream(Peer &peer, Stream stream);
-	// Sends what is queued, until the socket is full. It tries `all` peers, or those with news.
-	void flush(bool all);
+	// Sends what is queued, until the socket is full, if there is reason to try.
+	void flush(bool writable);
 	bool backlogged() const { return !backlog_.empty(); }
 	bool owes_replies() const;
 
@@ -63,7 +63,10 @@ private:
 	// These start at random, so that a successor at our address is not taken for us.
 	std::uint64_t next_id_;
 	std::uint32_t next_session_;
-	bool has_news_ = false, may_evict_ = true;
+	// There is new work, or the socket refused something. After a refusal, poll() no longer
+	// shows room that it has shown before, perhaps only to the program.
+	bool retry_all_ = false;
+	bool may_evict_ = true;
 };
 
 } // namespace srd::fi

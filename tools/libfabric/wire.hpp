@@ -69,6 +69,11 @@ constexpr bool is_request(Type type)
 	return type <= Type::probe;
 }
 
+constexpr bool is_answer(Type type)
+{
+	return type >= Type::pull;
+}
+
 constexpr Header answer(const Header &request, Type type, int error = 0, std::uint64_t length = 0)
 {
 	return {.type = type,
