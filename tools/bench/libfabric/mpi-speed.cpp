@@ -2,13 +2,18 @@
 // Times MPI, and prints the result as JSON. It is meant for a guest on virtual time.
 //
 //   srd-mpi-speed allreduce COUNT    of one double, each after the last
+//   srd-mpi-speed floor COUNT        the same exchanges by bare UDP on eth0, which must lose none
 //   srd-mpi-speed bandwidth COUNT    messages of 1 MiB from rank 0 to rank 1, all posted at once
 #include <mpi.h>
+#include <net/if.h>
+#include <netinet/in.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
@@ -32,7 +37,7 @@ void verify(bool holds)
 {
 	if (holds)
 		return;
-	std::fprintf(stderr, "rank %d: wrong data\n", rank);
+	std::fprintf(stderr, "rank %d: wrong data, or a failed call\n", rank);
 	MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
@@ -50,29 +55,69 @@ void watch_sockets()
 	}
 }
 
-double allreduce_once(int number)
+double sum_by_mpi(double mine)
 {
-	const double mine = number + rank, start = seconds();
 	double sum = 0;
 
 	MPI_Allreduce(&mine, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+	return sum;
+}
 
-	const double taken = seconds() - start;
+int connect_to(int partner)
+{
+	const int fd = socket(AF_INET, SOCK_DGRAM, 0);
+	const timeval patience{10, 0};
+	ifreq interface {
+		{"eth0"}, {}
+	};
+	sockaddr &address = interface.ifr_addr;
+	socklen_t size = sizeof(sockaddr_in);
+
+	verify(setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) == 0 &&
+	       ioctl(fd, SIOCGIFADDR, &interface) == 0 && bind(fd, &address, size) == 0 &&
+	       getsockname(fd, &address, &size) == 0);
+	MPI_Sendrecv_replace(&address, sizeof(address), MPI_BYTE, partner, 0, partner, 0,
+			     MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+	verify(connect(fd, &address, size) == 0);
+	return fd;
+}
+
+// Recursive doubling, which is Open MPI's choice for a small reduction among eight.
+double sum_by_udp(double sum)
+{
+	static std::vector<int> partners;
+
+	for (int bit = 1 << partners.size(); bit < ranks; bit *= 2)
+		partners.push_back(connect_to(rank ^ bit));
+	for (const int fd : partners) {
+		double theirs = 0;
+
+		verify(send(fd, &sum, sizeof(sum), 0) == sizeof(sum) &&
+		       recv(fd, &theirs, sizeof(theirs), 0) == sizeof(theirs));
+		sum += theirs;
+	}
+	return sum;
+}
+
+double reduce_once(double (*reduce)(double), int number)
+{
+	const double start = seconds(), sum = reduce(number + rank), taken = seconds() - start;
 
 	verify(sum == double(number) * ranks + ranks * (ranks - 1) / 2.0);
 	return taken;
 }
 
 // An operation's time is that of its slowest rank.
-void allreduce(int count)
+void allreduce(double (*reduce)(double), int count)
 {
 	std::vector<double> mine(count), slowest(count);
 
 	for (int i = 0; i < 20; i++)
-		allreduce_once(i);
-	watch_sockets();
+		reduce_once(reduce, i);
+	if (reduce == sum_by_mpi)
+		watch_sockets();
 	for (int i = 0; i < count; i++)
-		mine[i] = allreduce_once(i);
+		mine[i] = reduce_once(reduce, i);
 	MPI_Reduce(mine.data(), slowest.data(), count, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
 	std::sort(slowest.begin(), slowest.end());
 	if (rank == 0)
@@ -147,11 +192,13 @@ int main(int argc, char **argv)
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 	if (work == "allreduce" && count > 0) {
-		allreduce(count);
+		allreduce(sum_by_mpi, count);
+	} else if (work == "floor" && count > 0 && std::has_single_bit(unsigned(ranks))) {
+		allreduce(sum_by_udp, count);
 	} else if (work == "bandwidth" && count > 0 && ranks == 2) {
 		bandwidth(count);
 	} else {
-		std::fputs("usage: srd-mpi-speed allreduce|bandwidth COUNT\n", stderr);
+		std::fputs("usage: srd-mpi-speed allreduce|floor|bandwidth COUNT\n", stderr);
 		MPI_Abort(MPI_COMM_WORLD, 1);
 	}
 	return MPI_Finalize();
