@@ -50,7 +50,7 @@ void srd_order_end_at(struct srd_receiver *receiver, u32 number)
 {
 	struct srd_inbound *inbound, *next;
 
-	receiver->end = min(receiver->end, number);
+	receiver->end = min_t(u64, receiver->end, number);
 	list_for_each_entry_safe(inbound, next, &receiver->partials, node)
 		if (inbound->number >= number)
 			srd_receiver_drop_partial(receiver, inbound);

@@ -99,7 +99,7 @@ struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd
 	/* After a restart, a flow goes on from where it was. */
 	receiver->next = ntohl(data->message) - ntohs(data->message_lag);
 	receiver->gap = receiver->next;
-	receiver->end = U32_MAX;
+	receiver->end = U64_MAX;
 	INIT_LIST_HEAD(&receiver->partials);
 	list_add_tail(&receiver->node, &peer->flows.detached);
 	rb_add(&receiver->flow_node, &peer->flows.receivers, receiver_less);

@@ -27,8 +27,8 @@ struct srd_receiver {
 	bool turned_away;		/* it waits to hear that there is room */
 
 	/* Ordered flows only */
-	u32 next;			/* the message whose turn it is */
-	u32 end;			/* this one and all after it were given up */
+	u64 next;			/* the message whose turn it is */
+	u64 end;			/* this one and all after it were given up */
 	bool gap;			/* its socket has not had the messages before @next */
 	struct rb_root held;		/* whole messages that wait for theirs, by number */
 };
