@@ -249,10 +249,14 @@ static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *pack
 			srd_receiver_forget(peer, receiver);
 			return SRD_REJECT_FORGOTTEN;
 		}
-		if (data->message_flags & SRD_M_VOID)
-			srd_order_end_at(receiver, number);
-		if (number >= receiver->end)
+		if (number >= receiver->end) {
+			*duplicate = true;
 			return SRD_ACCEPTED;
+		}
+		if (data->message_flags & SRD_M_VOID) {
+			srd_order_end_at(receiver, number);
+			return SRD_ACCEPTED;
+		}
 	}
 	if (unlikely(number < receiver->floor ||
 		     srd_ranges_covers(&receiver->delivered, number, number + 1))) {
