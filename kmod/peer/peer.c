@@ -57,6 +57,8 @@ struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *host
 	INIT_LIST_HEAD(&peer->pings);
 	INIT_LIST_HEAD(&peer->flows.channels);
 	INIT_LIST_HEAD(&peer->flows.detached);
+	/* An earlier life of this host may by chance have been given the same token. */
+	peer->flows.next_id = get_random_u64() >> 2;
 	srd_flight_init(&peer->flight, first_number);
 	srd_recovery_reset(&peer->recovery);
 	srd_window_init(&peer->window);
