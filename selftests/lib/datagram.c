@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
 #include <string.h>
 
 #include "datagram.h"
@@ -26,10 +27,30 @@ void set_field(struct datagram *packet, int at, int size, uint64_t value)
 		packet->bytes[at + size] = value;
 }
 
+struct datagram with_field(struct datagram packet, int at, int size, uint64_t value)
+{
+	set_field(&packet, at, size, value);
+	return packet;
+}
+
+struct datagram with_size(struct datagram packet, int size)
+{
+	require(size <= sizeof(packet.bytes));
+	if (size > packet.size)
+		memset(packet.bytes + packet.size, 0, size - packet.size);
+	packet.size = size;
+	return packet;
+}
+
+int fixed_header_size(enum packet_type type)
+{
+	require(type < PACKET_TYPES);
+	return fixed_size[type];
+}
+
 int headers_size(const struct datagram *packet)
 {
-	require(packet->bytes[AT_TYPE] < PACKET_TYPES);
-	return fixed_size[packet->bytes[AT_TYPE]] + 4 * packet->bytes[AT_EXTENSION_WORDS];
+	return fixed_header_size(packet->bytes[AT_TYPE]) + 4 * packet->bytes[AT_EXTENSION_WORDS];
 }
 
 int find_extension(const struct datagram *packet, enum extension type)
@@ -56,25 +77,44 @@ const uint8_t *nonce_of(const struct datagram *sealed)
 	return sealed->bytes + sealed->size - NONCE_SIZE;
 }
 
+struct datagram control_packet(void)
+{
+	return (struct datagram){ fixed_size[CONTROL], { VERSION, CONTROL } };
+}
+
+struct datagram probe_packet(uint64_t token, uint64_t number)
+{
+	struct datagram packet = { 28, { VERSION, PROBE, ACK_NOW_FLAG } };
+
+	set_field(&packet, AT_LAG, 2, LAG_UNKNOWN);
+	set_field(&packet, AT_TOKEN, 8, token);
+	set_field(&packet, AT_NUMBER, 8, number);
+	return packet;
+}
+
 struct datagram data_packet(struct data data)
 {
 	struct datagram packet = { DATA_HEADER_SIZE + data.payload, { VERSION, DATA } };
-	uint8_t message[8 * KIB];
+	int end = data.offset + data.payload;
+	uint8_t *message = calloc(1, data.length + 1);
 
-	require(data.length <= sizeof(message) && packet.size <= sizeof(packet.bytes));
+	require(message && end <= data.length && packet.size <= sizeof(packet.bytes));
 	set_field(&packet, AT_LAG, 2, LAG_UNKNOWN);
 	set_field(&packet, AT_TOKEN, 8, data.token);
 	set_field(&packet, AT_NUMBER, 8, data.number);
-	set_field(&packet, AT_FLOW, 8, data.mode);
+	set_field(&packet, AT_FLOW, 8, data.flow ?: data.mode);
 	set_field(&packet, AT_SOURCE_PORT, 2, PORT);
-	set_field(&packet, AT_DESTINATION_PORT, 2, PORT);
+	set_field(&packet, AT_DESTINATION_PORT, 2, data.port ?: PORT);
 	set_field(&packet, AT_MESSAGE, 4, data.message);
-	set_field(&packet, AT_MESSAGE_LAG, 2, data.message);
+	set_field(&packet, AT_MESSAGE_LAG, 2, data.message - data.floor);
 	set_field(&packet, AT_MODE, 1, data.mode);
+	set_field(&packet, AT_MESSAGE_FLAGS, 1, data.message_flags);
 	set_field(&packet, AT_LENGTH, 4, data.length);
 	set_field(&packet, AT_OFFSET, 4, data.offset);
-	message_write(message, data.message, data.length);
+	if (data.length)
+		message_write(message, data.message, data.length);
 	memcpy(packet.bytes + DATA_HEADER_SIZE, message + data.offset, data.payload);
+	free(message);
 	return packet;
 }
 

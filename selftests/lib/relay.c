@@ -19,7 +19,20 @@
 /* What trimming leaves of a datagram, and what ICMP quotes. */
 struct stump {
 	struct udphdr udp;
-	uint8_t bytes[64];
+	uint8_t bytes[STUMP_MAX];
+};
+
+static const struct {
+	uint8_t type, code, type6, code6;
+} icmp_errors[] = {
+	[PORT_UNREACHABLE] = { ICMP_DEST_UNREACH, ICMP_PORT_UNREACH,
+			       ICMP6_DST_UNREACH, ICMP6_DST_UNREACH_NOPORT },
+	[PACKET_TOO_BIG] = { ICMP_DEST_UNREACH, ICMP_FRAG_NEEDED, ICMP6_PACKET_TOO_BIG, 0 },
+	[HOST_UNREACHABLE] = { ICMP_DEST_UNREACH, ICMP_HOST_UNREACH,
+			       ICMP6_DST_UNREACH, ICMP6_DST_UNREACH_ADDR },
+	[PROHIBITED] = { ICMP_DEST_UNREACH, ICMP_PKT_FILTERED,
+			 ICMP6_DST_UNREACH, ICMP6_DST_UNREACH_ADMIN },
+	[TIME_EXCEEDED] = { ICMP_TIME_EXCEEDED, 0, ICMP6_TIME_EXCEEDED, 0 },
 };
 
 struct lane to_a, to_b;
@@ -133,18 +146,19 @@ void relay_give_burst(struct lane *lane, const struct datagram *packets, int cou
 	set_option(lane->out, SOL_UDP, UDP_SEGMENT, 0);
 }
 
-static void send_raw(struct host *host, int protocol, union address to, const void *data, int size,
-		     int times)
+static void send_raw(struct host *host, int protocol, union address from, union address to,
+		     const void *data, int size, int times)
 {
 	int fd = host_socket(host, to.any.sa_family, SOCK_RAW, protocol);
 
+	require(try_bind(fd, with_port(from, 0)) == 0);
 	to = with_port(to, 0);
 	while (times--)
 		must(sendto(fd, data, size, 0, &to.any, address_size(to)));
 	close(fd);
 }
 
-static struct stump stump_of(const struct datagram *packet, union address port)
+static struct stump stump_of(const struct datagram *packet, union address port, int kept)
 {
 	struct stump stump = { {
 		.source = htons(PATH_PORT),
@@ -153,16 +167,22 @@ static struct stump stump_of(const struct datagram *packet, union address port)
 		.check = 0xffff,
 	} };
 
-	require(packet->size > sizeof(stump.bytes));
-	memcpy(stump.bytes, packet->bytes, sizeof(stump.bytes));
+	require(kept <= STUMP_MAX && kept < packet->size);
+	memcpy(stump.bytes, packet->bytes, kept);
 	return stump;
+}
+
+void relay_give_stump(struct lane *lane, const struct datagram *packet, int kept, int times)
+{
+	struct stump stump = stump_of(packet, lane->to, kept);
+
+	send_raw(lane->sender, IPPROTO_UDP, lane->from, lane->to, &stump, sizeof(stump.udp) + kept,
+		 times);
 }
 
 void relay_give_trimmed(struct lane *lane, const struct datagram *packet, int times)
 {
-	struct stump stump = stump_of(packet, lane->to);
-
-	send_raw(lane->sender, IPPROTO_UDP, lane->to, &stump, sizeof(stump), times);
+	relay_give_stump(lane, packet, STUMP_MAX, times);
 }
 
 static uint16_t checksum(const uint8_t *bytes, int size)
@@ -176,16 +196,16 @@ static uint16_t checksum(const uint8_t *bytes, int size)
 	return htons(~sum);
 }
 
-static void bounce_ipv4(struct lane *lane, struct stump stump, int mtu, int times)
+static void bounce_ipv4(struct lane *lane, struct stump stump, struct bounce bounce, int times)
 {
 	struct {
 		struct icmphdr icmp;
 		struct iphdr ip;
 		struct stump stump;
 	} error = {
-		.icmp.type = ICMP_DEST_UNREACH,
-		.icmp.code = mtu ? ICMP_FRAG_NEEDED : ICMP_PORT_UNREACH,
-		.icmp.un.frag.mtu = htons(mtu),
+		.icmp.type = icmp_errors[bounce.error].type,
+		.icmp.code = icmp_errors[bounce.error].code,
+		.icmp.un.frag.mtu = htons(bounce.mtu),
 		.ip.version = 4,
 		.ip.ihl = sizeof(error.ip) / 4,
 		.ip.tot_len = htons(sizeof(error.ip) + ntohs(stump.udp.len)),
@@ -194,21 +214,22 @@ static void bounce_ipv4(struct lane *lane, struct stump stump, int mtu, int time
 		.ip.daddr = lane->to.v4.sin_addr.s_addr,
 		.stump = stump,
 	};
+	int size = sizeof(error) - STUMP_MAX + bounce.quoted;
 
 	error.icmp.checksum = checksum((const uint8_t *)&error, sizeof(error));
-	send_raw(lane->receiver, IPPROTO_ICMP, lane->from, &error, sizeof(error), times);
+	send_raw(lane->receiver, IPPROTO_ICMP, lane->to, lane->from, &error, size, times);
 }
 
-static void bounce_ipv6(struct lane *lane, struct stump stump, int mtu, int times)
+static void bounce_ipv6(struct lane *lane, struct stump stump, struct bounce bounce, int times)
 {
 	struct {
 		struct icmp6_hdr icmp;
 		struct ip6_hdr ip;
 		struct stump stump;
 	} error = {
-		.icmp.icmp6_type = mtu ? ICMP6_PACKET_TOO_BIG : ICMP6_DST_UNREACH,
-		.icmp.icmp6_code = mtu ? 0 : ICMP6_DST_UNREACH_NOPORT,
-		.icmp.icmp6_mtu = htonl(mtu),
+		.icmp.icmp6_type = icmp_errors[bounce.error].type6,
+		.icmp.icmp6_code = icmp_errors[bounce.error].code6,
+		.icmp.icmp6_mtu = htonl(bounce.mtu),
 		.ip.ip6_flow = htonl(6 << 28),
 		.ip.ip6_plen = stump.udp.len,
 		.ip.ip6_nxt = IPPROTO_UDP,
@@ -216,14 +237,24 @@ static void bounce_ipv6(struct lane *lane, struct stump stump, int mtu, int time
 		.ip.ip6_dst = lane->to.v6.sin6_addr,
 		.stump = stump,
 	};
+	int size = sizeof(error) - STUMP_MAX + bounce.quoted;
 
-	send_raw(lane->receiver, IPPROTO_ICMPV6, lane->from, &error, sizeof(error), times);
+	send_raw(lane->receiver, IPPROTO_ICMPV6, lane->to, lane->from, &error, size, times);
+}
+
+void relay_quote(struct lane *lane, const struct datagram *packet, struct bounce bounce, int times)
+{
+	struct stump stump = stump_of(packet, lane->from, bounce.quoted);
+
+	if (lane->to.any.sa_family == AF_INET)
+		bounce_ipv4(lane, stump, bounce, times);
+	else
+		bounce_ipv6(lane, stump, bounce, times);
 }
 
 void relay_bounce(struct lane *lane, const struct datagram *packet, int mtu, int times)
 {
-	if (lane->to.any.sa_family == AF_INET)
-		bounce_ipv4(lane, stump_of(packet, lane->from), mtu, times);
-	else
-		bounce_ipv6(lane, stump_of(packet, lane->from), mtu, times);
+	struct bounce bounce = { mtu ? PACKET_TOO_BIG : PORT_UNREACHABLE, STUMP_MAX, mtu };
+
+	relay_quote(lane, packet, bounce, times);
 }

@@ -10,6 +10,16 @@
 #include "network.h"
 
 #define RECORDING_MAX	1024
+#define STUMP_MAX	64
+
+enum icmp_error { PORT_UNREACHABLE, PACKET_TOO_BIG, HOST_UNREACHABLE, PROHIBITED, TIME_EXCEEDED };
+
+/* An ICMP error, of either family. */
+struct bounce {
+	enum icmp_error error;
+	int quoted;	/* bytes of the UDP payload */
+	int mtu;
+};
 
 /* One direction. */
 struct lane {
@@ -42,7 +52,9 @@ void relay_give(struct lane *lane, const struct datagram *packet);
 void relay_give_burst(struct lane *lane, const struct datagram *packets, int count);
 /* Cut short as by a switch, so many times over. */
 void relay_give_trimmed(struct lane *lane, const struct datagram *packet, int times);
+void relay_give_stump(struct lane *lane, const struct datagram *packet, int kept, int times);
 /* Sends ICMP back to the packet's sender: "too big", or "port unreachable" if @mtu is 0. */
 void relay_bounce(struct lane *lane, const struct datagram *packet, int mtu, int times);
+void relay_quote(struct lane *lane, const struct datagram *packet, struct bounce bounce, int times);
 
 #endif
