@@ -83,6 +83,10 @@ bench-guard: lab
 	tools/bench/run -o build/guard -r 1 -p srd,tcp round-trip bulk-1500 bulk-9000
 	build/tools/srd-bench guard build/guard
 
+# Lock statistics of socket pairs that run at once.
+bench-locks: lab
+	GUEST_THREADS=multi $(LAB)/guest -k debug -t 300 tools/bench/locks
+
 # Instructions by function, as in: make profile SCENARIO=batch PEER=tcp
 profile: lab programs
 	$(if $(SCENARIO),,$(error Name a SCENARIO; tools/bench/run -l lists them))
@@ -103,5 +107,5 @@ clean:
 	rm -rf build
 	test ! -e Module.symvers || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
 
-.PHONY: all module tools man no-man docs install uninstall deb lab mpi programs test bench bench-guard profile \
+.PHONY: all module tools man no-man docs install uninstall deb lab mpi programs test bench bench-guard bench-locks profile \
 	demo shell lint clean

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* With SO_BUSY_POLL, a read fetches packets from the device itself. */
-#include <fcntl.h>
-#include <sys/mount.h>
-
 #include "lib/test.h"
 
 #include <linux/ethtool.h>
@@ -22,26 +19,6 @@ FIXTURE_SETUP(napi)
 
 FIXTURE_TEARDOWN(napi) {}
 
-/* sysfs shows the links of the namespace that mounted it. This mount is attached nowhere. */
-static void link_tune(const struct link *link, const char *name, int64_t value)
-{
-	int context, root, file;
-	char path[128];
-
-	host_enter(link->host);
-	context = must(fsopen("sysfs", 0));
-	must(fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0));
-	root = must(fsmount(context, 0, 0));
-	host_enter(host_initial());
-
-	snprintf(path, sizeof(path), "class/net/%s/%s", link->name, name);
-	file = must(openat(root, path, O_WRONLY));
-	must(dprintf(file, "%ld", value));
-	close(file);
-	close(root);
-	close(context);
-}
-
 /* Leaves message 1 in b's device, which will raise no interrupt for it. */
 static void strand_a_message(void)
 {
@@ -49,8 +26,8 @@ static void strand_a_message(void)
 
 	configure(net.a, "peer-timeout", 2 * DEADLINE);
 	deliver(net.tx, &net.to, net.rx, 100);
-	link_tune(&net.b_link, "napi_defer_hard_irqs", INT32_MAX);
-	link_tune(&net.b_link, "gro_flush_timeout", 10 * DEADLINE);
+	link_tune(&net.b_link, "napi_defer_hard_irqs", "%ld", INT32_MAX);
+	link_tune(&net.b_link, "gro_flush_timeout", "%ld", 10 * DEADLINE);
 	/* Deferring starts with the next packet. */
 	set_option(net.rx, SOL_SOCKET, SO_BUSY_POLL, POLL_MICROSECONDS);
 	send_one(net.tx, &net.to, 0, 100);

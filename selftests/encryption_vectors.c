@@ -80,15 +80,6 @@ TEST_F(direct, salt_without_its_mark_is_refused)
 	EXPECT_EQ(counter(net.b, "sender_keys"), 0);
 }
 
-static void move_to_cpu(int cpu)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	must(sched_setaffinity(0, sizeof(cpus), &cpus));
-}
-
 TEST_F(direct, no_nonce_repeats_under_a_key)
 {
 	const struct datagram *packets[2 * RECORDING_MAX];

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -156,6 +158,26 @@ void link_offload(const struct link *link, int command, bool on)
 	memcpy(request.ifr_name, link->name, IFNAMSIZ);
 	must(ioctl(fd, SIOCETHTOOL, &request));
 	close(fd);
+}
+
+/* sysfs shows the links of the namespace that mounted it. This mount is attached nowhere. */
+void link_tune(const struct link *link, const char *name, const char *format, long value)
+{
+	int context, root, file;
+	char path[128];
+
+	host_enter(link->host);
+	context = must(fsopen("sysfs", 0));
+	must(fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0));
+	root = must(fsmount(context, 0, 0));
+	host_enter(host_initial());
+
+	snprintf(path, sizeof(path), "class/net/%s/%s", link->name, name);
+	file = must(openat(root, path, O_WRONLY));
+	must(dprintf(file, format, value));
+	close(file);
+	close(root);
+	close(context);
 }
 
 void link_offloads_off(const struct link *link)

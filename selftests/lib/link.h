@@ -42,6 +42,8 @@ bool link_exists(const struct link *link);
 void link_set(const struct link *link, int attribute, uint32_t value);
 /* Takes an ethtool command, such as ETHTOOL_SGRO. */
 void link_offload(const struct link *link, int command, bool on);
+/* Writes the number, in that format, to one of the link's files in sysfs. */
+void link_tune(const struct link *link, const char *name, const char *format, long value);
 /* What leaves is then single packets with their checksums, as on a cable. */
 void link_offloads_off(const struct link *link);
 struct rtnl_link_stats64 link_counters(const struct link *link);

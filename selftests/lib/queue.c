@@ -5,6 +5,7 @@
 
 #include "check.h"
 #include "queue.h"
+#include "task.h"
 #include "wire.h"
 
 #include <linux/bpf.h>
@@ -226,9 +227,5 @@ void link_trim(const struct link *link, int percent)
 
 void stay_on_one_cpu(void)
 {
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(must(sched_getcpu()), &cpus);
-	must(sched_setaffinity(0, sizeof(cpus), &cpus));
+	move_to_cpu(must(sched_getcpu()));
 }

@@ -87,6 +87,15 @@ long task_finish(struct task *task)
 	return value;
 }
 
+void move_to_cpu(int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	must(sched_setaffinity(0, sizeof(cpus), &cpus));
+}
+
 bool child_succeeds(pid_t child)
 {
 	int status;

@@ -25,6 +25,9 @@ void task_interrupt(struct task *task, int flags);
 /* Waits for the function's value. */
 long task_finish(struct task *task);
 
+/* The calling thread stays there. */
+void move_to_cpu(int cpu);
+
 /* Waits for a forked child, and tells whether it exited with 0. */
 bool child_succeeds(pid_t child);
 

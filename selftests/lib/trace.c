@@ -15,19 +15,39 @@ static char text[8 * MIB];
 static size_t text_size;
 static int pipe_fd;
 
-void trace_start(const char *name)
+static void set(const char *event, const char *file, const char *value)
 {
 	char path[128];
 	int fd;
 
+	snprintf(path, sizeof(path), INSTANCE "/events/%s/%s", event, file);
+	fd = must(open(path, O_WRONLY));
+	must(write(fd, value, strlen(value)));
+	close(fd);
+}
+
+void trace_start_any(const char *event, const char *filter)
+{
 	/* A case that crashed leaves its instance behind. */
 	rmdir(INSTANCE);
 	must(mkdir(INSTANCE, 0700));
 	pipe_fd = must(open(INSTANCE "/trace_pipe", O_RDONLY | O_NONBLOCK));
-	snprintf(path, sizeof(path), INSTANCE "/events/srd/%s/enable", name ?: ".");
-	fd = must(open(path, O_WRONLY));
-	must(write(fd, "1", 1));
-	close(fd);
+	if (filter)
+		set(event, "filter", filter);
+	set(event, "enable", "1");
+}
+
+void trace_start(const char *name)
+{
+	char event[64];
+
+	snprintf(event, sizeof(event), "srd/%s", name ?: ".");
+	trace_start_any(event, NULL);
+}
+
+void trace_pause(bool paused)
+{
+	set("..", "tracing_on", paused ? "0" : "1");
 }
 
 void trace_stop(void)
@@ -43,6 +63,14 @@ static void read_more(void)
 	while ((size = read(pipe_fd, text + text_size, sizeof(text) - 1 - text_size)) > 0)
 		text_size += size;
 	require(text_size < sizeof(text) - 1);
+}
+
+const char *trace_new_text(void)
+{
+	const char *start = text + text_size;
+
+	read_more();
+	return start;
 }
 
 static const char *find_in(const char *record, const char *part)
@@ -63,6 +91,11 @@ const char *trace_next(struct records records, const char *previous)
 	while ((record = strstr(record, start)) && !find_in(record, records.text ?: ""))
 		record++;
 	return record;
+}
+
+int trace_cpu(const char *record)
+{
+	return atoi((const char *)memrchr(text, '[', record - text) + 1);
 }
 
 static const char *value_of(const char *record, const char *field)

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which of the module's locks two socket pairs have in common. */
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "lib/test.h"
+#include "lib/keys.h"
+#include "lib/trace.h"
+
+/* A lock counts if it is taken this often. A stray timer of the other pair takes its own less. */
+#define MESSAGES	12
+#define MOST_LOCKS	1024
+#define PEER_LOCK	"&peer->lock"
+/* Leaves out readers, such as RCU's, and the checkers' own locks, which are most of all. */
+#define WORTH_READING	"flags < 2 && name != \"kmemleak_lock\" && !(name ~ \"*obj_hash*\")"
+
+struct locks {
+	int count;
+	struct lock {
+		unsigned long address;
+		char name[64];
+		int taken;
+	} all[MOST_LOCKS];
+};
+
+FIXTURE(lockdep) {};
+
+FIXTURE_SETUP(lockdep)
+{
+	if (access("/proc/lockdep", F_OK))
+		SKIP(return, "this needs CONFIG_LOCKDEP");
+	network_direct(&net, AF_INET);
+}
+
+FIXTURE_TEARDOWN(lockdep) {}
+
+/* lockdep names a lock by a string that is in the file that made it. */
+static bool is_the_modules(const char *name)
+{
+	int fd = must(open(getenv("SRD_MODULE") ?: "", O_RDONLY));
+	size_t size = must(lseek(fd, 0, SEEK_END));
+	const char *file = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	char string[66] = "";
+	bool found;
+
+	require(file != MAP_FAILED);
+	strcpy(string + 1, name);
+	found = memmem(file, size, string, strlen(name) + 2);
+	munmap((void *)file, size);
+	close(fd);
+	return found;
+}
+
+/* The entry after the last, if the lock is not among them. */
+static struct lock *find(struct locks *locks, unsigned long address)
+{
+	int i = 0;
+
+	while (i < locks->count && locks->all[i].address != address)
+		i++;
+	require(i < MOST_LOCKS);
+	return &locks->all[i];
+}
+
+static void note(struct locks *locks, const char *record)
+{
+	struct lock seen = {}, *lock;
+	char *name;
+
+	seen.address = strtoul(strchr(record, ' '), &name, 16);
+	name += strncmp(name, " try ", 5) ? 1 : 5;
+	snprintf(seen.name, sizeof(seen.name), "%.*s", (int)strcspn(name, "\n"), name);
+	lock = find(locks, seen.address);
+	if (!lock->taken) {
+		*lock = seen;
+		locks->count++;
+	}
+	lock->taken++;
+}
+
+static void note_locks_of_pair(struct locks *locks, struct receiver to)
+{
+	int fd = srd_open(net.a);
+
+	deliver(fd, &to.address, to.fd, 2 * KIB);
+	for (int i = 0; i < MESSAGES; i++) {
+		trace_pause(false);
+		deliver(fd, &to.address, to.fd, 2 * KIB);
+		trace_pause(true);
+		for (const char *at = trace_new_text(); (at = strstr(at, "lock_acquire: ")); at++)
+			note(locks, at);
+	}
+}
+
+/* Fails the test if the pairs share any but peers' locks. */
+static int count_shared_peer_locks(struct receiver one, struct receiver other)
+{
+	static struct locks first, second;
+	int shared = 0, peers = 0;
+
+	trace_start_any("lock/lock_acquire", WORTH_READING);
+	trace_pause(true);
+	note_locks_of_pair(&first, one);
+	note_locks_of_pair(&second, other);
+	trace_stop();
+
+	for (struct lock *lock = first.all; lock->taken; lock++) {
+		bool is_peers = !strcmp(lock->name, PEER_LOCK);
+
+		if (lock->taken < MESSAGES)
+			continue;
+		peers += is_peers;
+		if (find(&second, lock->address)->taken < MESSAGES || !is_the_modules(lock->name))
+			continue;
+		if (!is_peers)
+			fail("both pairs take %s", lock->name);
+		shared++;
+	}
+	/* One at each end: the trace shows what it should. */
+	require(peers == 2);
+	return shared;
+}
+
+TEST_F(lockdep, pairs_on_separate_peers_share_none)
+{
+	EXPECT_EQ(count_shared_peer_locks(network_add_socket(&net), network_add_host(&net)), 0);
+}
+
+TEST_F(lockdep, nor_with_a_key)
+{
+	struct receiver other = network_add_host(&net);
+
+	share_key(&net, 1);
+	give_key(other.link.host, 1);
+	EXPECT_EQ(count_shared_peer_locks(network_add_socket(&net), other), 0);
+}
+
+/* One window and one scoreboard serve all the pairs between two addresses. */
+TEST_F(lockdep, pairs_on_one_peer_share_only_its_lock_at_each_end)
+{
+	EXPECT_EQ(count_shared_peer_locks(network_add_socket(&net), network_add_socket(&net)), 2);
+}
+
+TEST_HARNESS_MAIN
