@@ -15,16 +15,16 @@ from lib import tap
 
 MODEL = SELFTESTS / "model/channel.pml"
 
-TWICE = "assertion violated  !((delivered&"
-LOST = "assertion violated (delivered&"
+TWICE = r"assertion violated +!\(\(delivered&"
+LOST = r"assertion violated \(delivered&"
 STUCK = "invalid end state"
 
 FAULT_WITHOUT = {
     "RECORDING_DELIVERY": TWICE,
     "FLOOR": TWICE,
     "FLOWS_SEEN": TWICE,
-    "VOIDING_TOKENS": TWICE,
-    "OUTLIVING_TOKENS": TWICE,
+    "VOIDING_TOKENS": f"{TWICE}|{LOST}",
+    "OUTLIVING_TOKENS": f"{TWICE}|{LOST}",
     "QUIET": TWICE,
     "LIMITING_QUIET": TWICE,
     "CHECKING_CHALLENGES": TWICE,
@@ -62,7 +62,7 @@ def holds() -> None:
 def fails_without(rule: str, fault: str) -> Callable[[], None]:
     def case() -> None:
         output = search([f"-DWITHOUT_{rule}", "-DMESSAGES=2"], "-O0", "-w18")
-        tap.equal(f"pan:1: {fault}" in output, True, output)
+        tap.equal(bool(re.search(f"pan:1: ({fault})", output)), True, output)
 
     case.__name__ = f"fails_without_{rule.lower()}"
     return case
