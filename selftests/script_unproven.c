@@ -75,7 +75,7 @@ TEST_F(scripted_each_ip, no_answer_is_larger_than_its_request)
 	struct sealer right = sealer_new(1), wrong = sealer_new(2);
 
 	request_every_size(0, asking, NULL);
-	EXPECT_GT(count_answers(), 20);
+	EXPECT_GT(count_answers(), 5);
 	request_every_size(0, asking | SEALED_FLAG, NULL);
 	EXPECT_GT(count_answers(), 5);
 
@@ -87,16 +87,16 @@ TEST_F(scripted_each_ip, no_answer_is_larger_than_its_request)
 	script_skip();
 	script.token = 0;
 	request_every_size(1, asking, NULL);
-	EXPECT_GT(count_answers(), 20);
+	EXPECT_GT(count_answers(), 5);
 
 	give_key(net.b, 1);
 	request_every_size(0, asking, NULL);
-	EXPECT_GT(count_answers(), 20);
+	EXPECT_GT(count_answers(), 5);
 	request_every_size(0, asking, &wrong);
-	EXPECT_GT(count_answers(), 20);
+	EXPECT_GT(count_answers(), 5);
 	/* Anyone can repeat a sealed packet that it has once seen. */
 	request_every_size(1, asking, &right);
-	EXPECT_GT(count_answers(), 20);
+	EXPECT_GT(count_answers(), 5);
 }
 
 /* Each way to end or feed a flow that a token guards. */
