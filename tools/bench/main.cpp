@@ -114,6 +114,13 @@ void add_workloads(CLI::App &app)
 		.count(32)
 		.warm_up(16);
 
+	Command scale(app, "scale", "Instructions for a round trip among many clients",
+		      measure_scale, 64);
+
+	scale.count(20000).warm_up(200);
+	scale.add("--pairs", &Options::pairs, "Client sockets")->check(CLI::Range(1, 20000));
+	scale.add("--own-hosts", &Options::own_hosts, "Whether each is a peer of its own");
+
 	Command echo(app, "echo", "Latency of a request each millisecond", measure_echo, 256);
 
 	echo.count(20000).warm_up(512).ordered("Send an ordered message ahead of each request");

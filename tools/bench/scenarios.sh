@@ -22,6 +22,8 @@ scenario round-trip-4k srd,tcp DIRECT=1 round-trip --size 4096
 scenario batch srd,tcp,udp DIRECT=1 batch
 # Sampling an idle guest for 70 s would take many minutes.
 scenario new-socket srd,tcp,udp DIRECT=1 new-socket ${SAMPLE:+--aftermath 1}
+scenario scale-sockets srd DIRECT=1 scale --pairs 10000
+scenario scale-peers srd DIRECT=1 scale --pairs 10000 --own-hosts true
 scenario bulk-1500 srd,tcp,sctp,rds DIRECT=1 bulk
 scenario bulk-9000 srd,tcp 'DIRECT=1 MTU=9000' bulk
 scenario bulk-no-offloads srd,tcp 'DIRECT=1 LINK=no_offloads' bulk

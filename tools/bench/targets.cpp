@@ -19,6 +19,7 @@ const std::vector<Target> &targets()
 		{"bulk-9000", "instructions / TCP's", "instructions", at_most, 1, "tcp"},
 		{"encrypted-9000", "instructions / kernel TLS's", "instructions", at_most, 1.15,
 		 "tls"},
+		{"scale-*", "instructions / one client's", "over_alone", at_most, 1.3},
 		{"loss-*", "p99, ms", "p99_ms", at_most, 0.5},
 		{"loss-*", "p99.9, ms", "p999_ms", at_most, 1},
 		{"dead-spine-*", "unanswered, %", "unanswered_percent", at_most, 0},

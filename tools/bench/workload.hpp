@@ -16,6 +16,7 @@ struct Options {
 	std::size_t warm_up = 0; // messages before those
 	std::size_t pairs = 1;
 	bool ordered = false;
+	bool own_hosts = false; // each client has an address of its own
 	double mbit = 0; // the bottleneck's rate
 	unsigned seconds = 5;
 	// In seconds: longer than TCP's TIME_WAIT, and than SRD remembers a closed socket.
@@ -43,6 +44,7 @@ Result measure_round_trip(const Options &options);
 Result measure_batch(const Options &options);
 Result measure_new_socket(const Options &options);
 Result measure_bulk(const Options &options);
+Result measure_scale(const Options &options);
 
 // The latency of requests.
 Result measure_echo(const Options &options);
