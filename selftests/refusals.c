@@ -182,7 +182,7 @@ TEST_F(direct, pings)
 	EXPECT_TRUE(refused(ERANGE, ""));
 
 	configure(net.a, "max-peers", 1);
-	ping(net.a, net.to);
+	deliver(net.tx, &net.to, net.rx, 100);
 	start_ping("10.0.0.3");
 	EXPECT_TRUE(refused(ENOBUFS, "Too many peers"));
 

@@ -33,6 +33,7 @@
 	X(mtu_black_holes, "Path MTUs lowered because only small packets passed") \
 	X(mtu_raised, "Path MTUs raised by a probe") \
 	X(peer_restarts, "Times that a peer had forgotten this host") \
+	X(peers_evicted, "Idle peers forgotten early to keep room below max-peers") \
 	X(errors_lapsed, "Failures that no send asked about in time") \
 	X(rx_messages, "Messages queued on sockets") \
 	X(rx_held, "Ordered messages that had to wait for an earlier one") \

@@ -7,6 +7,8 @@
 #include "peer/token.h"
 
 #define SWEEP_PERIOD	(2 * HZ)
+/* Near max-peers, one that nothing here uses is forgotten after this much silence. */
+#define GIVE_WAY_AFTER	SRD_SECONDS(2)
 #define CROWD_MEMORY	SRD_MS(20)
 
 /* The last packet that a CPU took. Spraying shows every CPU every sender. */
@@ -159,6 +161,35 @@ static void remove_peer(struct srd_peers *peers, struct srd_peer *peer)
 	srd_gauge_return(peers->sn, SRD_STAT_peers);
 }
 
+static bool is_unused(const struct srd_peer *peer)
+{
+	return list_empty(&peer->flows.channels) && list_empty(&peer->pings);
+}
+
+static bool is_nearly_full(struct srd_net *sn)
+{
+	return atomic_read(&sn->gauges[SRD_STAT_peers]) * 4ULL > srd_setting(sn, MAX_PEERS) * 3;
+}
+
+/* Keeps room for new peers. To be forgotten early is as safe as to be flushed. */
+static void make_way(struct srd_net *sn)
+{
+	struct srd_peer *peer;
+	unsigned long id;
+
+	mutex_lock(&sn->mutex);
+	for (id = 0; is_nearly_full(sn) && (peer = srd_peers_lock_next(sn, &id)); id++) {
+		if (is_unused(peer) && peer->now - peer->heard_at > GIVE_WAY_AFTER) {
+			srd_count(sn, peers_evicted);
+			srd_peers_flush(peer);
+		} else {
+			srd_peer_unlock(peer);
+		}
+		cond_resched();
+	}
+	mutex_unlock(&sn->mutex);
+}
+
 static void sweep(struct work_struct *work)
 {
 	struct srd_peers *peers = container_of(work, struct srd_peers, sweep.work);
@@ -172,6 +203,8 @@ static void sweep(struct work_struct *work)
 			srd_peer_unlock(peer);
 		cond_resched();
 	}
+	if (is_nearly_full(peers->sn))
+		make_way(peers->sn);
 	srd_granter_refresh_rate(peers->sn);
 	if (!xa_empty(&peers->by_id))
 		queue_delayed_work(system_power_efficient_wq, &peers->sweep, SWEEP_PERIOD);
@@ -198,7 +231,7 @@ void srd_peers_reconfigure(struct srd_net *sn)
 /* Takes @peer locked, under srd_net.mutex. No message fails for it. May sleep. */
 void srd_peers_flush(struct srd_peer *peer)
 {
-	if (list_empty(&peer->flows.channels) && list_empty(&peer->pings)) {
+	if (is_unused(peer)) {
 		srd_token_flush(peer);
 		remove_peer(peer->sn->peers, peer);
 	} else {

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+
+#include "check.h"
 #include "crowd.h"
 
 #include <linux/rtnetlink.h>
@@ -45,4 +48,20 @@ void crowd_add(const struct link *own, const struct link *other)
 union address crowd_address(int member, int port)
 {
 	return in_prefix(member + 1, port);
+}
+
+long kernel_memory(void)
+{
+	FILE *file = fopen("/proc/meminfo", "re");
+	long total = 0, kib;
+	char line[128];
+
+	require(file);
+	while (fgets(line, sizeof(line), file))
+		if (sscanf(line, "SUnreclaim: %ld", &kib) == 1 ||
+		    sscanf(line, "VmallocUsed: %ld", &kib) == 1 ||
+		    sscanf(line, "Percpu: %ld", &kib) == 1)
+			total += kib * KIB;
+	fclose(file);
+	return total;
 }

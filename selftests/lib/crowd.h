@@ -9,4 +9,7 @@
 void crowd_add(const struct link *own, const struct link *other);
 union address crowd_address(int member, int port);
 
+/* Bytes of slab, vmalloc and per-CPU memory that the whole kernel cannot reclaim. */
+long kernel_memory(void);
+
 #endif
