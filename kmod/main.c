@@ -121,6 +121,8 @@ static const struct {
 	void (*stop)(void);
 } steps[] = {
 	{ srd_flight_cache_create, srd_flight_cache_destroy },
+	{ srd_peer_cache_create, srd_peer_cache_destroy },
+	{ srd_channel_cache_create, srd_channel_cache_destroy },
 	{ srd_message_cache_create, srd_message_cache_destroy },
 	{ srd_inbound_cache_create, srd_inbound_cache_destroy },
 	{ srd_sock_cache_create, srd_sock_cache_destroy },

@@ -9,6 +9,25 @@
 #define IDLE_LIFETIME	SRD_SECONDS(30)
 #define ERROR_CHECK	SRD_MS(250)
 
+static struct kmem_cache *channel_cache __ro_after_init;
+
+int srd_channel_cache_create(void)
+{
+	channel_cache = KMEM_CACHE(srd_channel, 0);
+	return channel_cache ? 0 : -ENOMEM;
+}
+
+void srd_channel_cache_destroy(void)
+{
+	rcu_barrier();
+	kmem_cache_destroy(channel_cache);
+}
+
+static void free_channel(struct rcu_head *rcu)
+{
+	kmem_cache_free(channel_cache, container_of(rcu, struct srd_channel, rcu));
+}
+
 void srd_channel_put(struct srd_channel *channel)
 {
 	struct srd_sender *sender, *next;
@@ -24,7 +43,7 @@ void srd_channel_put(struct srd_channel *channel)
 		srd_tunnel_free(channel->tunnel);
 	else
 		sock_put(channel->sk);
-	kfree_rcu(channel, rcu);
+	call_rcu(&channel->rcu, free_channel);
 }
 
 void srd_channel_set_timer(struct srd_channel *channel, u64 due)
@@ -85,11 +104,35 @@ static void expire_messages(struct srd_channel *channel)
 	}
 }
 
+/* Returns when another may have been idle for long enough. */
+static u64 free_idle_senders(struct srd_channel *channel)
+{
+	struct srd_sender **link = &channel->sender.next, *sender;
+	struct srd_peer *peer = channel->peer;
+	u64 due = SRD_NEVER;
+
+	while ((sender = *link)) {
+		bool busy = sender->unfinished || sender->voids;
+		u64 idle_at = (busy ? peer->now : sender->progress_at) + SRD_REST_AFTER;
+
+		if (peer->now < idle_at) {
+			due = min(due, idle_at);
+			link = &sender->next;
+			continue;
+		}
+		srd_sender_close_flow(sender);
+		srd_source_sleep(peer, &sender->source);
+		*link = sender->next;
+		kfree(sender);
+	}
+	return due;
+}
+
 static void check(struct srd_channel *channel)
 {
 	struct srd_peer *peer = channel->peer;
 	struct srd_sender *sender;
-	u64 due = SRD_NEVER;
+	u64 due = SRD_NEVER, idle;
 
 	channel->timer_at = SRD_NEVER;
 	expire_messages(channel);
@@ -97,7 +140,7 @@ static void check(struct srd_channel *channel)
 		due = min(due, srd_sender_check(sender));
 	if (channel->retired)
 		return;
-	due = min(due, srd_receivers_check(channel));
+	due = min3(due, srd_receivers_check(channel), free_idle_senders(channel));
 
 	if (channel->tunnel)
 		due = min(due, srd_tunnel_check(channel->tunnel));
@@ -106,6 +149,12 @@ static void check(struct srd_channel *channel)
 	else if (!channel->unfinished && list_empty(&channel->receivers) &&
 		 peer->now - channel->active_at >= IDLE_LIFETIME && retire(channel))
 		return;
+
+	/* Look again when it will have been idle for long enough to rest, and then to go. */
+	idle = peer->now - channel->active_at;
+	if (idle < IDLE_LIFETIME)
+		due = min(due, channel->active_at +
+			       (idle < SRD_REST_AFTER ? SRD_REST_AFTER : IDLE_LIFETIME));
 	srd_channel_check_by(channel, min(due, peer->now + IDLE_LIFETIME));
 }
 
@@ -139,7 +188,7 @@ static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16
 		srd_count(sn, limit_channels);
 		return ERR_PTR(-ENOBUFS);
 	}
-	channel = kzalloc(sizeof(*channel), GFP_ATOMIC | __GFP_NOWARN);
+	channel = kmem_cache_zalloc(channel_cache, GFP_ATOMIC | __GFP_NOWARN);
 	if (!channel) {
 		srd_gauge_return(sn, SRD_STAT_channels);
 		srd_count(sn, no_memory);
@@ -158,13 +207,13 @@ static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16
 	err = sk ? srd_sock_add_channel(channel) : 0;
 	if (err) {
 		srd_gauge_return(sn, SRD_STAT_channels);
-		kfree(channel);
+		kmem_cache_free(channel_cache, channel);
 		return ERR_PTR(err);
 	}
 
 	list_add_tail(&channel->peer_node, &peer->flows.channels);
 	peer->flows.channel_count++;
-	srd_channel_set_timer(channel, peer->now + IDLE_LIFETIME);
+	srd_channel_set_timer(channel, peer->now + SRD_REST_AFTER);
 	/* The first message is cut before it is sent, so it needs the MTU now. */
 	srd_peer_aim(peer, 0, &channel->sender.source, &departure);
 	return channel;

@@ -75,6 +75,9 @@ struct srd_channel {
 #define srd_channel_for_each_sender(each, channel) \
 	for (each = &(channel)->sender; each; each = (channel)->retired ? NULL : each->next)
 
+int srd_channel_cache_create(void);
+void srd_channel_cache_destroy(void);
+
 struct srd_channel *srd_channel_open(struct srd_peer *peer, struct sock *sk, __be16 local_port,
 				     __be16 remote_port);
 struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts *hosts,

@@ -204,6 +204,7 @@ u64 srd_receivers_check(struct srd_channel *channel)
 	list_for_each_entry_safe(receiver, next, &channel->receivers, node) {
 		u64 deadline = receiver->heard_at + FLOW_MEMORY;
 
+		srd_ranges_shrink(&receiver->delivered);
 		if (holds_room(receiver))
 			deadline = receiver->progress_at + srd_peer_setting(peer, PEER_TIMEOUT);
 		if (peer->now < deadline)

@@ -20,7 +20,7 @@ struct srd_lane {
 /* Short messages have a lane of their own, so that they can pass long ones. */
 enum { SRD_LANE_SHORT, SRD_LANE_LONG, SRD_LANES };
 
-/* Owned by its channel, and freed with it. */
+/* Owned by its channel. All but the first are freed once they have been idle for a while. */
 struct srd_sender {
 	struct srd_source source;
 	struct srd_channel *channel;	/* constant */

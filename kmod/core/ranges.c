@@ -13,6 +13,35 @@ void srd_ranges_clear(struct srd_ranges *set)
 	set->capacity = 0;
 }
 
+/* Gives back the room that the set has outgrown the need for. */
+void srd_ranges_shrink(struct srd_ranges *set)
+{
+	struct srd_range *old = srd_ranges_array(set), *fitted;
+
+	if (set->capacity <= 2 * set->count && set->count > 1)
+		return;
+	if (set->count > 1) {
+		fitted = kmemdup(old, set->count * sizeof(*old), GFP_ATOMIC | __GFP_NOWARN);
+		if (!fitted)
+			return;
+		set->many = fitted;
+		set->capacity = set->count;
+		kfree(old);
+	} else if (set->capacity) {
+		set->one = *old;
+		set->capacity = 0;
+		kfree(old);
+	}
+}
+
+/* Leaves the highest range, and no memory of the set's own. */
+void srd_ranges_keep_last(struct srd_ranges *set)
+{
+	if (set->count > 1)
+		srd_ranges_remove_below(set, srd_ranges_array(set)[set->count - 1].start);
+	srd_ranges_shrink(set);
+}
+
 /* The index of the first range that ends at or after @value. */
 static u32 first_reaching(struct srd_ranges *set, u64 value)
 {

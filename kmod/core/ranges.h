@@ -26,6 +26,8 @@ static inline struct srd_range *srd_ranges_array(struct srd_ranges *set)
 }
 
 void srd_ranges_clear(struct srd_ranges *set);
+void srd_ranges_shrink(struct srd_ranges *set);
+void srd_ranges_keep_last(struct srd_ranges *set);
 bool srd_ranges_covers(struct srd_ranges *set, u64 start, u64 end);
 bool srd_ranges_overlaps(struct srd_ranges *set, u64 start, u64 end);
 bool srd_ranges_reserve(struct srd_ranges *set, u64 start, u64 end, u32 limit);

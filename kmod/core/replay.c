@@ -12,6 +12,16 @@ void srd_replay_clear(struct srd_replay *window)
 	window->floor = 0;
 }
 
+/* What is missing below the highest number counts as seen from now on. */
+void srd_replay_close_gaps(struct srd_replay *window)
+{
+	struct srd_ranges *seen = &window->seen;
+
+	if (seen->count > 1)
+		window->floor = max(window->floor, srd_ranges_array(seen)[seen->count - 1].start);
+	srd_ranges_keep_last(seen);
+}
+
 bool srd_replay_has_seen(struct srd_replay *window, u64 number)
 {
 	return number < window->floor || srd_ranges_overlaps(&window->seen, number, number + 1);

@@ -12,6 +12,7 @@ struct srd_replay {
 };
 
 void srd_replay_clear(struct srd_replay *window);
+void srd_replay_close_gaps(struct srd_replay *window);
 bool srd_replay_accept(struct srd_replay *window, u64 first, u32 count, u32 lag);
 bool srd_replay_has_seen(struct srd_replay *window, u64 number);
 

@@ -76,6 +76,13 @@ void srd_flight_release_if_done(struct srd_flight *flight, struct srd_burst *bur
 		release(flight, burst);
 }
 
+void srd_flight_free_spare(struct srd_flight *flight)
+{
+	if (flight->spare)
+		kmem_cache_free(burst_cache, flight->spare);
+	flight->spare = NULL;
+}
+
 /* Forgets all that was sent. Nothing that answers it will be believed. */
 void srd_flight_clear(struct srd_flight *flight)
 {
@@ -83,9 +90,7 @@ void srd_flight_clear(struct srd_flight *flight)
 
 	list_for_each_entry_safe(burst, next, &flight->bursts, node)
 		release(flight, burst);
-	if (flight->spare)
-		kmem_cache_free(burst_cache, flight->spare);
-	flight->spare = NULL;
+	srd_flight_free_spare(flight);
 	flight->first = flight->next;
 }
 

@@ -86,6 +86,7 @@ void srd_flight_cache_destroy(void);
 
 void srd_flight_init(struct srd_flight *flight, u64 first);
 void srd_flight_clear(struct srd_flight *flight);
+void srd_flight_free_spare(struct srd_flight *flight);
 bool srd_flight_reserve(struct srd_flight *flight);
 struct srd_burst *srd_flight_add(struct srd_flight *flight, const struct srd_piece *piece,
 				 enum srd_burst_kind kind, u32 overhead);

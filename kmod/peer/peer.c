@@ -15,6 +15,20 @@
 #define TIMER_MODE	HRTIMER_MODE_ABS_PINNED_SOFT
 #define TIMER_NEAR	SRD_US(30)
 
+static struct kmem_cache *peer_cache __ro_after_init;
+
+int srd_peer_cache_create(void)
+{
+	peer_cache = KMEM_CACHE(srd_peer, SLAB_HWCACHE_ALIGN);
+	return peer_cache ? 0 : -ENOMEM;
+}
+
+void srd_peer_cache_destroy(void)
+{
+	rcu_barrier();
+	kmem_cache_destroy(peer_cache);
+}
+
 static enum hrtimer_restart peer_timer_fired(struct hrtimer *timer)
 {
 	struct srd_peer *peer = container_of(timer, struct srd_peer, timer);
@@ -36,7 +50,7 @@ struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *host
 {
 	/* Acks prove themselves by naming a number, so it must not be guessable. */
 	u64 first_number = BIT_ULL(32) + (get_random_u64() >> 2);
-	struct srd_peer *peer = kzalloc(sizeof(*peer), GFP_ATOMIC | __GFP_NOWARN);
+	struct srd_peer *peer = kmem_cache_zalloc(peer_cache, GFP_ATOMIC | __GFP_NOWARN);
 
 	if (!peer)
 		return NULL;
@@ -135,15 +149,20 @@ void srd_peer_destroy(struct srd_peer *peer)
 	srd_acks_reset(&peer->acks);
 	srd_trust_forget_inward(&peer->trust);
 	srd_trust_forget_outward(&peer->trust);
-	srd_route_cache_flush(&peer->routes);
+	srd_route_cache_free(&peer->routes);
 	srd_peer_unlock(peer);
 	srd_peer_put(peer);
+}
+
+static void free_peer(struct rcu_head *rcu)
+{
+	kmem_cache_free(peer_cache, container_of(rcu, struct srd_peer, rcu));
 }
 
 void srd_peer_put(struct srd_peer *peer)
 {
 	if (refcount_dec_and_test(&peer->references))
-		kfree_rcu(peer, rcu);
+		call_rcu(&peer->rcu, free_peer);
 }
 
 /*
@@ -189,6 +208,16 @@ void srd_peer_unlock(struct srd_peer *peer)
 	local_bh_enable();
 }
 
+/* An old packet that is no longer acked costs a resend at worst. */
+static void rest_peer(struct srd_peer *peer)
+{
+	srd_route_cache_free(&peer->routes);
+	srd_flight_free_spare(&peer->flight);
+	srd_ranges_keep_last(&peer->acks.accepted);
+	srd_ranges_shrink(&peer->flows.seen);
+	srd_trust_rest(&peer->trust);
+}
+
 /* Slow upkeep, under the lock. Returns whether the peer may be forgotten. */
 bool srd_peer_tidy(struct srd_peer *peer)
 {
@@ -202,6 +231,8 @@ bool srd_peer_tidy(struct srd_peer *peer)
 		srd_window_idle(&peer->window);
 	else
 		srd_trust_try_newest(peer);
+	if (peer->now - max(peer->used_at, peer->heard_at) > SRD_REST_AFTER)
+		rest_peer(peer);
 
 	return list_empty(&peer->flows.channels) && RB_EMPTY_ROOT(&peer->flows.receivers) &&
 	       list_empty(&peer->pings) && peer->now - peer->heard_at > SRD_PEER_MEMORY;

@@ -21,6 +21,8 @@
 
 /* A peer is kept for at least this long after its last packet. */
 #define SRD_PEER_MEMORY	SRD_SECONDS(60)
+/* A peer or a channel that has been idle for this long frees what it can make again. */
+#define SRD_REST_AFTER	SRD_SECONDS(5)
 
 /* What loss detection has learnt. */
 struct srd_recovery {
@@ -115,6 +117,9 @@ struct srd_peer {
 
 #define srd_peer_setting(peer, id)	READ_ONCE((peer)->settings[SRD_PEER_SETTING_##id])
 #define srd_peer_drop(peer, cause, n)	srd_drop((peer)->sn, &(peer)->hosts, cause, n)
+
+int srd_peer_cache_create(void);
+void srd_peer_cache_destroy(void);
 
 struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *hosts);
 void srd_peer_destroy(struct srd_peer *peer);

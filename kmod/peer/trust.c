@@ -38,6 +38,14 @@ void srd_trust_try_newest(struct srd_peer *peer)
 				   SRD_BURST_KEY_PROBE, 0);
 }
 
+/* After a long silence, what was missing was lost. */
+void srd_trust_rest(struct srd_trust *trust)
+{
+	srd_replay_close_gaps(&trust->numbered);
+	srd_replay_close_gaps(&trust->their_controls);
+	srd_replay_close_gaps(&trust->our_controls);
+}
+
 void srd_trust_forget_inward(struct srd_trust *trust)
 {
 	trust->their_key = 0;

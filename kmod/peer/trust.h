@@ -25,6 +25,7 @@ struct srd_trust {
 
 void srd_trust_configure(struct srd_peer *peer);
 void srd_trust_try_newest(struct srd_peer *peer);
+void srd_trust_rest(struct srd_trust *trust);
 void srd_trust_forget_inward(struct srd_trust *trust);
 void srd_trust_forget_outward(struct srd_trust *trust);
 

@@ -15,12 +15,16 @@ struct srd_route_key {
 	kuid_t uid;
 };
 
+struct srd_route_table {
+	struct dst_entry *routes[SRD_PATHS_MAX];
+	u32 cookies[SRD_PATHS_MAX];
+};
+
 /* Holds a reference to each route. The owner provides the locking. */
 struct srd_route_cache {
 	struct srd_route_key key;
 	u64 filled;
-	struct dst_entry *routes[SRD_PATHS_MAX];
-	u32 cookies[SRD_PATHS_MAX];
+	struct srd_route_table *table;	/* made at need, so that an idle peer does without */
 };
 
 static inline bool srd_route_key_equal(const struct srd_route_key *a, const struct srd_route_key *b)
@@ -49,6 +53,7 @@ u32 srd_route_generation(const struct net *net);
 bool srd_route_is_local(struct net *net, const struct srd_endpoint *endpoint);
 
 void srd_route_cache_flush(struct srd_route_cache *cache);
+void srd_route_cache_free(struct srd_route_cache *cache);
 void srd_route_cache_rekey(struct srd_route_cache *cache, const struct srd_route_key *key);
 struct dst_entry *srd_route_cache_get(struct srd_route_cache *cache, struct srd_net *sn,
 				      const struct srd_hosts *hosts, u32 path, __be16 source_port);

@@ -1,0 +1,10 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Runs idle.c on virtual time, where its minutes of waiting cost nothing.
+set -euo pipefail
+
+top=$(realpath "$(dirname "$0")/../..")
+program=$top/build/selftests/host/idle
+
+make -s -C "$top/selftests" "$program" >&2
+exec "$top/tools/lab/guest" -k "${SRD_KERNEL:-6.12}" -v "$program" "$@"
