@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* All still holds with a crypto driver that answers later. The whole machine gets that driver. */
 #include "lib/test.h"
+#include "lib/crowd.h"
 #include "lib/keys.h"
 #include "lib/load.h"
 #include "lib/relay.h"
@@ -9,6 +10,7 @@
 #include <linux/cryptouser.h>
 
 #define DRIVER		"cryptd(gcm_base(ctr(aes-generic),ghash-generic))"
+#define MOST_WAITING	512
 #define PRIORITY	10000
 /* The kernel's headers for userspace leave these out. */
 #define TYPE_AEAD	0x3
@@ -77,6 +79,51 @@ TEST_F(deferred, forgery_in_an_aggregate)
 	EXPECT_EQ(counter(net.b, "rx_forged"), 1);
 	relay_settle(net.tx);
 	receive_many(net.rx, 1, 1);
+}
+
+static void flood_receiver(const struct datagram *packet)
+{
+	hog_cpu(true);
+	for (int i = 0; i <= MOST_WAITING; i++)
+		relay_give(&to_b, packet);
+	hog_cpu(false);
+}
+
+TEST_F(deferred, bursts_that_wait_to_be_decrypted_are_bounded)
+{
+	struct datagram packet;
+
+	relay_start(&net);
+	relay_deliver(&net, 100);
+	send_one(net.tx, &net.to, 0, 200);
+	packet = relay_take_data(&to_b, 200);
+	wait_until((flood_receiver(&packet), counter(net.b, "rx_cipher_busy")));
+	relay_settle(net.tx);
+	receive_many(net.rx, 0, 1);
+	relay_deliver(&net, 100);
+}
+
+/* One peer's window would stop it long before the limit. */
+static void send_to_crowd(void)
+{
+	hog_cpu(true);
+	for (int i = 0; i <= MOST_WAITING; i++) {
+		union address to = crowd_address(i, PORT);
+
+		send_one(net.tx, &to, i, 100);
+	}
+	hog_cpu(false);
+	receive_many(net.rx, 0, MOST_WAITING + 1);
+}
+
+TEST_F(deferred, bursts_that_wait_to_be_encrypted_are_bounded)
+{
+	close(net.rx);
+	net.rx = srd_bound(net.b, wildcard(AF_INET, PORT));
+	crowd_add(&net.b_link, &net.a_link);
+	configure(net.a, "peer-timeout", 2 * DEADLINE);
+	deliver(net.tx, &net.to, net.rx, 100);
+	wait_until((send_to_crowd(), counter(net.a, "tx_unsealed")));
 }
 
 TEST_F(deferred, rotation_under_load)

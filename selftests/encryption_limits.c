@@ -94,6 +94,43 @@ TEST_F(keyed, derived_keys_are_dropped_and_made_again)
 	EXPECT_EQ(counter(net.b, "sender_keys"), 0);
 }
 
+/* Each packet is under another key than the one before, and so is charged for the whole burst. */
+static void flood_with_new_senders(void)
+{
+	struct sealer senders[] = { sealer_new(1), sealer_new(1) };
+	struct data data = { .number = FIRST_NUMBER, .length = 1300, .payload = 1300 };
+	static struct datagram packets[40];
+
+	for (int i = 0; i < ARRAY_SIZE(packets); i++)
+		packets[i] = seal(&senders[i % 2], data_packet(data));
+	hog_cpu(true);
+	for (int i = 0; i < 5; i++)
+		relay_give_burst(&to_b, packets, ARRAY_SIZE(packets));
+	hog_cpu(false);
+}
+
+TEST_F(keyed, packets_that_wait_for_a_key_are_bounded)
+{
+	wait_until((flood_with_new_senders(), counter(net.b, "rx_cipher_busy")));
+	require_taken(0);
+
+	/* The room comes back. */
+	sealer = sealer_new(1);
+	wait_until((give(1), events(net.rx) & POLLIN));
+}
+
+TEST_F(keyed, window_closes_its_gaps_after_a_silence)
+{
+	require_taken(1);
+	require_taken(3);
+	require_taken(5);
+	/* A peer rests after 5 s, at the next sweep. */
+	pause_for(8 * SECOND);
+	for (int number = 1; number <= 5; number++)
+		require_refused(number);
+	require_taken(6);
+}
+
 TEST_F(keyed, authentic_packets_are_still_checked)
 {
 	give_sealed(&sealer, (struct data){ token, 1, .length = 8, .payload = 8 });

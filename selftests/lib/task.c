@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -102,4 +103,12 @@ bool child_succeeds(pid_t child)
 
 	must(waitpid(child, &status, 0));
 	return status == 0;
+}
+
+void hog_cpu(bool on)
+{
+	struct sched_param priority = { .sched_priority = on };
+
+	move_to_cpu(must(sched_getcpu()));
+	must(sched_setscheduler(0, on ? SCHED_FIFO : SCHED_OTHER, &priority));
 }

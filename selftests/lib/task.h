@@ -27,6 +27,8 @@ long task_finish(struct task *task);
 
 /* The calling thread stays there. */
 void move_to_cpu(int cpu);
+/* While @on, the caller keeps its CPU, and the kernel's workers there wait for up to a second. */
+void hog_cpu(bool on);
 
 /* Waits for a forked child, and tells whether it exited with 0. */
 bool child_succeeds(pid_t child);
