@@ -171,6 +171,14 @@ TEST_F(scripted, full_and_resume)
 	struct datagram first, packet;
 
 	script_accept();
+	/* An ack for a part shows that the room is reserved, so FULL for the rest stops nothing. */
+	first = script_draw(3, 2000, NO_ANCILLARY);
+	script_await(&packet, packet.bytes[AT_TYPE] == DATA && get_field(&packet, AT_OFFSET, 4));
+	PLAY(ack(&first), "");
+	PLAY(reject(FULL, &packet), "");
+	script_await(&packet, packet.bytes[AT_TYPE] == DATA && get_field(&packet, AT_OFFSET, 4));
+	PLAY(ack(&packet), "done:3");
+
 	first = draw(1);
 	PLAY(reject(FULL, &first), "");
 	send_one(net.rx, &script.address, 2, SIZE);
@@ -189,14 +197,6 @@ TEST_F(scripted, full_and_resume)
 	ack_the_rest();
 	script_answers();
 	EXPECT_EQ(counter(net.b, "tx_failed"), 0);
-
-	/* An ack for a part shows that the room is reserved, so FULL for the rest stops nothing. */
-	first = script_draw(3, 2000, NO_ANCILLARY);
-	script_await(&packet, packet.bytes[AT_TYPE] == DATA && get_field(&packet, AT_OFFSET, 4));
-	PLAY(ack(&first), "");
-	PLAY(reject(FULL, &packet), "");
-	script_await(&packet, packet.bytes[AT_TYPE] == DATA && get_field(&packet, AT_OFFSET, 4));
-	PLAY(ack(&packet), "done:3");
 }
 
 TEST_F(scripted, voids_gaps_and_closes)
