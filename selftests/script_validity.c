@@ -265,4 +265,50 @@ TEST_F(scripted, every_flipped_bit_is_judged_as_by_the_page)
 	EXPECT_GT(invalid, 20);
 }
 
+/* Three fragments of a message in a new flow, with one byte of one of them changed. */
+static const char *outcome_of_three(int odd, int at, int flip, bool as_burst)
+{
+	static uint64_t flow;
+	struct datagram packets[3];
+
+	flow += 1 << 10;
+	for (int i = 0; i < ARRAY_SIZE(packets); i++) {
+		packets[i] = DATA_PACKET(.flow = flow, .message = 4, .floor = 4, .length = 3 * SIZE,
+					 .offset = i * SIZE, .payload = SIZE);
+		packets[i].bytes[at] ^= i == odd ? flip : 0;
+		if (!as_burst)
+			script_send(packets[i]);
+	}
+	if (as_burst)
+		script_send_burst(packets, ARRAY_SIZE(packets));
+	return script_outcome();
+}
+
+/* GRO and GSO hand the module several packets as one, and it takes a short cut through them. */
+TEST_F(scripted, a_burst_is_judged_as_its_packets_are)
+{
+	static const int changes[][2] = {
+		{ AT_VERSION, 0 }, { AT_VERSION, 2 }, { AT_TYPE, DATA ^ PROBE }, { AT_TYPE, DATA },
+		{ AT_FLAGS, ACK_NOW_FLAG }, { AT_EXTENSION_WORDS, 101 }, { AT_TOKEN, 1 },
+		{ AT_NUMBER, 0x80 }, { AT_FLOW, 0x80 }, { AT_FLOW + 7, 1 }, { AT_SOURCE_PORT, 1 },
+		{ AT_DESTINATION_PORT, 1 }, { AT_MESSAGE + 3, 1 }, { AT_MESSAGE_LAG + 1, 5 },
+		{ AT_MODE, SRD_ORDERED }, { AT_MODE, SRD_IDEMPOTENT }, { AT_MODE, 4 },
+		{ AT_MESSAGE_FLAGS, VOID_FLAG }, { AT_LENGTH + 2, 1 }, { AT_LENGTH + 2, 2 },
+		{ AT_OFFSET, 1 },
+	};
+
+	script_connect();
+	for (int i = 0; i < ARRAY_SIZE(changes); i++) {
+		for (int odd = scaled(10) == 10 ? 0 : 2; odd < 3; odd++) {
+			int at = changes[i][0], flip = changes[i][1];
+			char *singly = strdup(outcome_of_three(odd, at, flip, false));
+
+			EXPECT_STREQ(singly, outcome_of_three(odd, at, flip, true))
+				TH_LOG("byte %d of packet %d, flipped by %#x", at, odd, flip);
+			free(singly);
+		}
+	}
+	EXPECT_GE(counter(net.b, "rx_aggregates"), ARRAY_SIZE(changes));
+}
+
 TEST_HARNESS_MAIN

@@ -120,8 +120,7 @@ bool srd_data_continues(const struct srd_data_header *first, const struct srd_da
 	return be64_to_cpu(next->probe.number) == be64_to_cpu(first->probe.number) + packets &&
 	       ntohl(next->offset) == ntohl(first->offset) + bytes &&
 	       next->probe.token == first->probe.token && next->flow == first->flow &&
-	       next->place == first->place && next->length == first->length &&
-	       next->mode == first->mode &&
+	       next->place == first->place && next->nature == first->nature &&
 	       next->probe.common.word == first->probe.common.word;
 }
 

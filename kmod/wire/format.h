@@ -75,10 +75,15 @@ struct srd_data_header {
 		};
 		__be64 place;
 	} __packed;
-	__be16 message_lag;
-	u8 mode;		/* as SRD_DELIVERY */
-	u8 message_flags;
-	__be32 length;
+	union {
+		struct {
+			__be16 message_lag;
+			u8 mode;	/* as SRD_DELIVERY */
+			u8 message_flags;
+			__be32 length;
+		};
+		__be64 nature;
+	} __packed;
 	__be32 offset;
 } __packed;
 

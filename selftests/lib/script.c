@@ -192,6 +192,13 @@ void script_send(struct datagram packet)
 	relay_give(&to_b, &packet);
 }
 
+void script_send_burst(const struct datagram *packets, int count)
+{
+	for (int i = 0; i < count; i++)
+		note_sent(&packets[i]);
+	relay_give_burst(&to_b, packets, count);
+}
+
 void script_send_stump(struct datagram packet, int kept)
 {
 	note_sent(&packet);

@@ -40,6 +40,8 @@ struct datagram script_data(struct data data);
 #define DATA_PACKET(...)	script_data((struct data){ __VA_ARGS__ })
 
 void script_send(struct datagram packet);
+/* As one GSO burst, which host b receives whole. */
+void script_send_burst(const struct datagram *packets, int count);
 /* As a switch would trim it. */
 void script_send_stump(struct datagram packet, int kept);
 /* Acks all that host b has sent. */
