@@ -71,9 +71,9 @@ latency() {
 
 modes() {
 	client 0 10.0.0.2 -j "${brief[@]}" --mode ordered --latency
-	summary_holds '.mode == "ordered" and .received > 0'
+	summary_holds '.delivery == "ordered" and .received > 0'
 	client 0 10.0.0.2 -j "${brief[@]}" --mode unreliable
-	summary_holds '.mode == "unreliable" and .size > 1000 and .size < 1472'
+	summary_holds '.delivery == "unreliable" and .size > 1000 and .size < 1472'
 	client 2 10.0.0.2 --mode idempotent --size 2000
 	says 'too large'
 }

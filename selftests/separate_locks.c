@@ -44,7 +44,7 @@ static bool is_the_modules(const char *name)
 	bool found;
 
 	require(file != MAP_FAILED);
-	strcpy(string + 1, name);
+	snprintf(string + 1, sizeof(string) - 1, "%s", name);
 	found = memmem(file, size, string, strlen(name) + 2);
 	munmap((void *)file, size);
 	close(fd);

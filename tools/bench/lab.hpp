@@ -7,7 +7,7 @@
 
 #include <vector>
 
-// The networks that tools/lab/fabric.sh builds, and the guest that they are in.
+// The networks that tools/lab/fabric.sh builds.
 namespace srd::bench {
 
 // While it lives, this thread's new sockets and threads belong to the named namespace.
@@ -40,16 +40,5 @@ Address host_address(const std::string &host, std::uint16_t port);
 void settle_network();
 // Runs a bash command to its end.
 void run_command(const std::string &command);
-// How long the first CPU has been idle since boot.
-Duration idle_time();
-
-struct Arrivals {
-	std::uint64_t packets;	  // at the host's link
-	std::uint64_t aggregates; // at its IPv4 layer, after GRO
-};
-
-Arrivals arrivals_at(const std::string &host);
-// The drivers of AES-GCM that something in the kernel holds now.
-std::string cipher_drivers_in_use();
 
 } // namespace srd::bench

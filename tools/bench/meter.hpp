@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "lab.hpp"
+#include "proc.hpp"
 #include "result.hpp"
 
 namespace srd::bench {

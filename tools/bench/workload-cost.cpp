@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "echo.hpp"
 #include "flow.hpp"
+#include "lab.hpp"
 #include "meter.hpp"
 #include "workload.hpp"
 

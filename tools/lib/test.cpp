@@ -84,6 +84,8 @@ void addresses()
 					 scoped};
 
 	expect(scoped.host_and_port() == "[fe80::1%lo]:7");
+	expect(scoped.unmapped() == scoped);
+	expect(Address::parse("::ffff:192.0.2.1", 7).unmapped() == Address::parse("192.0.2.1", 7));
 	expect(scoped == Address::parse("fe80::1%1", 7) && distinct.size() == 6);
 	for (const char *text : {"", "host", "192.0.2.256", "192.0.2.1%lo", "fe80::1%none"})
 		expect(error_of([&] { Address::parse(text); }) == std::errc::invalid_argument);

@@ -15,21 +15,16 @@
 namespace srd::perf {
 namespace {
 
-// In the order of their enums.
+// In the order of their enum.
 constexpr std::array kind_names{"srd", "tcp", "udp", "mptcp", "sctp", "rds", "tls"};
-constexpr std::array mode_names{"unordered", "ordered", "idempotent", "unreliable"};
 
-template <typename Enum>
-Enum parse(std::span<const char *const> names, const std::string &name, const std::string &what)
+Protocol::Kind kind_named(const std::string &name)
 {
-	const auto found = std::ranges::find(names, name);
-	std::string choices;
+	const auto *const found = std::ranges::find(kind_names, name);
 
-	if (found != names.end())
-		return static_cast<Enum>(found - names.begin());
-	for (const std::string choice : names)
-		choices += (choices.empty() ? "" : ", ") + choice;
-	throw std::invalid_argument("there is no " + what + " \"" + name + "\"; try: " + choices);
+	if (found == kind_names.end())
+		throw std::invalid_argument("there is no protocol \"" + name + '"');
+	return static_cast<Protocol::Kind>(found - kind_names.begin());
 }
 
 Socket open_socket(int family, int type, int protocol = 0)
@@ -71,19 +66,8 @@ Socket open_srd()
 
 } // namespace
 
-DeliveryMode parse_mode(const std::string &name)
-{
-	return parse<DeliveryMode>(mode_names, name, "delivery mode");
-}
-
-std::string mode_name(DeliveryMode mode)
-{
-	return mode_names.at(static_cast<std::size_t>(mode));
-}
-
 Protocol::Protocol(const std::string &name, std::string congestion, DeliveryMode mode)
-	: kind_(parse<Kind>(kind_names, name, "protocol")), congestion_(std::move(congestion)),
-	  mode_(mode)
+	: kind_(kind_named(name)), congestion_(std::move(congestion)), mode_(mode)
 {
 }
 

@@ -42,8 +42,4 @@ private:
 	DeliveryMode mode_;
 };
 
-// Throws std::invalid_argument.
-DeliveryMode parse_mode(const std::string &name);
-std::string mode_name(DeliveryMode mode);
-
 } // namespace srd::perf

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "responder.hpp"
 
-#include "command.hpp"
-
 #include <memory>
 
 namespace srd::perf {
@@ -76,7 +74,7 @@ void Responder::serve_datagrams(const Socket &socket, const Protocol &protocol)
 {
 	const bool udp = protocol.kind() == Protocol::Kind::udp;
 	const bool v4 = socket.local_address().family() == AF_INET;
-	const Buffer buffer(perf_maximum_size);
+	const Buffer buffer(Header::largest_message);
 
 	socket.set(option::send_timeout, reply_timeout);
 	if (udp)

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "wire.hpp"
 
-#include "command.hpp"
-
 namespace srd::perf {
 namespace {
 
 constexpr std::uint16_t magic = 'P' << 8 | 1;
-
-static_assert(perf_minimum_size == Header::size);
 
 // These two move the span past the number.
 template <typename Number> Number take(Bytes &bytes)
@@ -45,7 +41,7 @@ std::optional<Header> Header::read(Bytes message)
 			    take<std::uint32_t>(message)};
 
 	if (header.type > Type::echoed || header.mode > DeliveryMode::unreliable ||
-	    header.length < size || header.length > perf_maximum_size)
+	    header.length < size || header.length > largest_message)
 		return std::nullopt;
 	return header;
 }

@@ -30,6 +30,7 @@ enum class Type : std::uint8_t {
 
 struct Header {
 	static constexpr std::size_t size = 16;
+	static constexpr std::size_t largest_message = 16 << 20;
 
 	Type type;
 	DeliveryMode mode;

@@ -3,13 +3,14 @@
 
 #include <CLI/CLI.hpp>
 
+#include "arguments.hpp"
 #include "commands.hpp"
 #include "config_file.hpp"
 #include "doctor/doctor.hpp"
 #include "errors.hpp"
 #include "help.hpp"
 #include "perf/command.hpp"
-#include "units.hpp"
+#include "perf/wire.hpp"
 
 namespace srd {
 namespace {
@@ -19,56 +20,6 @@ using std::chrono::nanoseconds;
 using Words = std::vector<std::string>;
 
 constexpr std::uint32_t last_path = 63;
-
-std::uint64_t bounded(const std::string &what, const std::string &text, srd_unit unit,
-		      std::uint64_t minimum, std::uint64_t maximum)
-{
-	std::optional<std::uint64_t> value;
-
-	try {
-		value = parse_quantity(text, unit);
-	} catch (const UsageError &error) {
-		throw UsageError(what + ": " + error.what());
-	}
-	if (!value || *value < minimum || *value > maximum)
-		throw UsageError(what + " takes " + format_exact(minimum, unit) + " to " +
-				 format_exact(maximum, unit));
-	return *value;
-}
-
-std::uint32_t number(const std::string &what, const std::string &text)
-{
-	return bounded(what, text, SRD_UNIT_NUMBER, 0, UINT32_MAX);
-}
-
-// As with ping(8), a bare number counts seconds.
-nanoseconds duration(const std::string &what, const std::string &text, nanoseconds minimum,
-		     nanoseconds maximum)
-{
-	const bool bare =
-		!text.empty() && text.find_first_not_of("0123456789.") == std::string::npos;
-
-	return nanoseconds(bounded(what, bare ? text + 's' : text, SRD_UNIT_NANOSECONDS,
-				   minimum.count(), maximum.count()));
-}
-
-std::uint16_t port_number(const std::string &what, const std::string &text)
-{
-	return bounded(what, text, SRD_UNIT_NUMBER, 1, UINT16_MAX);
-}
-
-PathSet parse_path_set(const Words &words)
-{
-	const bool by_port = words.size() > 1 && words[1] == "port";
-
-	if (words.size() != (by_port ? 4 : 3) ||
-	    (words.back() != "disable" && words.back() != "enable"))
-		throw UsageError("path set takes ADDRESS, then INDEX or port PORT, "
-				 "then disable or enable");
-	return {words[0], by_port,
-		by_port ? port_number("port", words[2]) : number("INDEX", words[1]),
-		words.back() == "disable"};
-}
 
 // An option or argument whose text we convert ourselves.
 CLI::Option *add_value(CLI::App *app, const char *names, const char *type, const char *help,
@@ -365,8 +316,8 @@ private:
 		client->add_flag("-l,--latency", command.latency,
 				 "Time round trips instead of throughput");
 		add_value(client, "-s,--size", "BYTES", "Of each message", [&](const auto &text) {
-			command.size = bounded("--size", text, SRD_UNIT_BYTES, perf_minimum_size,
-					       perf_maximum_size);
+			command.size = bounded("--size", text, SRD_UNIT_BYTES, perf::Header::size,
+					       perf::Header::largest_message);
 		});
 		client->add_option("-m,--mode", command.mode,
 				   "unordered, ordered, idempotent or unreliable")

@@ -17,7 +17,6 @@ public:
 
 	// Readable from the first signal on.
 	int descriptor() const { return signals_.get(); }
-	bool happened() const { return !sleep_until({}); }
 	// Returns false, at once, if interrupted.
 	bool sleep_until(Clock::time_point time) const;
 

@@ -257,9 +257,7 @@ ModuleInfo Kernel::info()
 	ModuleInfo info{};
 
 	netlink_.call(request_for(SRD_CMD_INFO_GET), [&](const Attributes &reply) {
-		info = {reply.get<uint32_t>(SRD_A_INFO_FAMILY),
-			reply.get<uint32_t>(SRD_A_INFO_WIRE_VERSION),
-			reply.has(SRD_A_INFO_LISTENING), reply.has(SRD_A_INFO_ENCRYPTING)};
+		info = {reply.has(SRD_A_INFO_LISTENING), reply.has(SRD_A_INFO_ENCRYPTING)};
 	});
 	return info;
 }

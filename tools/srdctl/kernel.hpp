@@ -23,7 +23,6 @@ struct ChangeRefused : KernelError {
 using Fingerprint = std::vector<std::byte>;
 
 struct ModuleInfo {
-	std::uint32_t family, wire_version;
 	bool listening, encrypting;
 };
 
@@ -85,6 +84,11 @@ struct Probe {
 	std::optional<std::uint32_t> path, size;
 	std::uint32_t timeout_ms;
 };
+
+// How many small probes, which test nothing, should follow a round over all paths. An ack can die
+// on its own way back, and a later one makes up for it. Without these, the last paths would be
+// blamed for the faults of others.
+constexpr std::size_t extra_probes = 8;
 
 struct Answer {
 	std::uint32_t path;

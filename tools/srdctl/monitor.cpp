@@ -10,7 +10,7 @@ namespace srd {
 namespace {
 
 // As in 2025-01-31T09:30:00.123456, in the local time zone.
-std::string format_time(std::uint64_t nanoseconds)
+std::string format_date(std::uint64_t nanoseconds)
 {
 	const auto seconds = static_cast<time_t>(nanoseconds / std::nano::den);
 	const auto microseconds = std::to_string(nanoseconds % std::nano::den / 1000);
@@ -47,7 +47,7 @@ Record details_of(const Event &event)
 void print(std::uint64_t time, const std::string &name, const Record &fields, const Output &output)
 {
 	Record record{{"time_ns", time}, {"event", name}};
-	std::string text = format_time(time) + ' ' + name;
+	std::string text = format_date(time) + ' ' + name;
 
 	for (const auto &field : fields) {
 		record.push_back(field);

@@ -7,6 +7,8 @@
 #include <array>
 #include <span>
 
+#include "errors.hpp"
+
 namespace srd {
 namespace {
 
@@ -48,6 +50,18 @@ std::string event_name(std::uint32_t type)
 std::string delivery_name(std::uint32_t mode)
 {
 	return name_of(mode, deliveries);
+}
+
+std::uint32_t parse_delivery(const std::string &name)
+{
+	std::string choices;
+
+	for (std::uint32_t mode = 0; mode < deliveries.size(); mode++) {
+		if (name == deliveries[mode])
+			return mode;
+		choices += (mode == 0 ? "" : ", ") + delivery_name(mode);
+	}
+	throw UsageError("there is no delivery mode " + in_quotes(name) + "; try: " + choices);
 }
 
 std::string tunnel_state_name(std::uint32_t state)

@@ -13,4 +13,7 @@ std::string event_name(std::uint32_t type);
 std::string delivery_name(std::uint32_t mode);
 std::string tunnel_state_name(std::uint32_t state);
 
+// Throws UsageError.
+std::uint32_t parse_delivery(const std::string &name);
+
 } // namespace srd

@@ -5,79 +5,14 @@
 #include <poll.h>
 
 #include <chrono>
-#include <concepts>
-#include <cstdint>
-#include <cstring>
-#include <functional>
-#include <memory>
-#include <span>
-#include <stdexcept>
-#include <string>
-#include <vector>
 
 #include "errors.hpp"
+#include "netlink_message.hpp"
 
-struct nl_msg;
 struct nl_sock;
-struct nlattr;
 struct nlmsghdr;
 
 namespace srd {
-
-// Its memory is wiped at the end, since it may hold a key.
-class Request {
-public:
-	static constexpr std::size_t usual_capacity = 256;
-
-	Request(std::uint8_t command, std::uint8_t version, std::size_t capacity = usual_capacity);
-
-	void put_bytes(int type, std::span<const std::byte> bytes);
-	void put_string(int type, const std::string &text);
-	void put_nest(int type, const std::function<void()> &fill);
-
-	template <std::unsigned_integral Number> void put(int type, Number number)
-	{
-		put_bytes(type, std::as_bytes(std::span(&number, 1)));
-	}
-
-	void put_flag(int type) { put_bytes(type, {}); }
-
-	// The offset at which the next attribute will lie.
-	std::size_t size() const;
-	nl_msg *get() const { return message_.get(); }
-
-private:
-	std::unique_ptr<nl_msg, void (*)(nl_msg *)> message_;
-};
-
-// A view of one reply's attributes. An absent attribute reads as empty, or as 0.
-class Attributes {
-public:
-	Attributes(const nlattr *first, int size) : first_(first), size_(size) {}
-
-	bool has(int type) const;
-	std::span<const std::byte> bytes(int type) const;
-	std::string string(int type) const;
-	std::vector<std::string> strings(int type) const;
-	std::vector<std::uint64_t> numbers(int type) const;
-
-	template <std::unsigned_integral Number> Number get(int type) const
-	{
-		const auto payload = bytes(type);
-		Number number = 0;
-
-		if (payload.size() == sizeof(number))
-			std::memcpy(&number, payload.data(), sizeof(number));
-		else if (!payload.empty())
-			throw std::runtime_error(
-				"the module's reply has a number of the wrong size");
-		return number;
-	}
-
-private:
-	const nlattr *first_;
-	int size_;
-};
 
 // A connection to one family, in the network namespace that the caller is in.
 // A refusal throws KernelError, which has the extended ack for its text.

@@ -152,8 +152,7 @@ Field bytes_field(const char *key, const char *heading, std::uint64_t bytes)
 
 Field time_field(const char *key, const char *heading, std::uint64_t nanoseconds)
 {
-	return {key, nanoseconds, heading,
-		nanoseconds == 0 ? "-" : format_rounded(nanoseconds, SRD_UNIT_NANOSECONDS)};
+	return {key, nanoseconds, heading, nanoseconds == 0 ? "-" : format_time(nanoseconds)};
 }
 
 Field ratio_field(const char *key, const char *heading, std::uint64_t parts_per_million)

@@ -8,11 +8,6 @@ namespace {
 // JSON comes at the end, and a run without end must not grow without end.
 constexpr std::size_t most_listed = 100'000;
 
-std::string format_time(std::uint64_t nanoseconds)
-{
-	return format_rounded(nanoseconds, SRD_UNIT_NANOSECONDS);
-}
-
 std::string to_text(const Answer &answer)
 {
 	if (answer.error != 0)

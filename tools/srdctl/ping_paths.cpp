@@ -7,9 +7,6 @@
 namespace srd {
 namespace {
 
-// Probes that test nothing. An ack can die on its own way back, and a later one makes up for it,
-// so some of these follow each round. Otherwise the last paths would be blamed for others' faults.
-constexpr std::size_t extra_probes = 8;
 // As the module judges data: slow is twice the typical round trip and this much more.
 constexpr std::uint64_t slow_margin_ns = 200'000;
 

@@ -9,15 +9,6 @@
 namespace srd {
 namespace {
 
-std::string interface_name(std::uint32_t index)
-{
-	std::array<char, IF_NAMESIZE> name{};
-
-	if (index == 0)
-		return "";
-	return if_indextoname(index, name.data()) != nullptr ? name.data() : std::to_string(index);
-}
-
 Record to_record(const BoundSocket &socket, const std::string &user, const Process &owner)
 {
 	const auto &remote = socket.remote;
@@ -28,7 +19,8 @@ Record to_record(const BoundSocket &socket, const std::string &user, const Proce
 		{"remote", remote ? remote->host() : "", "REMOTE",
 		 remote ? remote->host_and_port() : "-"},
 		number_field("remote_port", "", remote ? remote->port() : 0),
-		word_field("interface", "DEV", interface_name(socket.interface)),
+		word_field("interface", "DEV",
+			   socket.interface == 0 ? "" : interface_name(socket.interface)),
 		number_field("receive_queue_bytes", "RECV-Q", socket.receive_queue),
 		number_field("receive_buffer_bytes", "", socket.receive_buffer),
 		number_field("send_queue_bytes", "SEND-Q", socket.send_queue),

@@ -2,27 +2,19 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
-#include <map>
 #include <utility>
 
 #include "commands.hpp"
-#include "input.hpp"
 #include "interruption.hpp"
 #include "kernel.hpp"
-#include "text.hpp"
+#include "snapshot.hpp"
 #include "units.hpp"
 
 namespace srd {
 namespace {
 
 using Counters = std::vector<Counter>;
-using Values = std::map<std::string, std::uint64_t>;
 using std::chrono::nanoseconds;
-
-// It keeps --delta from writing over a file that is something else.
-constexpr std::string_view snapshot_label = "srd-stats-1";
 
 bool named(const Counter &counter, const std::string &pattern)
 {
@@ -46,9 +38,9 @@ Counters select(Counters counters, const Stats &command)
 	return counters;
 }
 
-Values values_of(const Counters &counters)
+CounterValues values_of(const Counters &counters)
 {
-	Values values;
+	CounterValues values;
 
 	for (const auto &counter : counters)
 		values[counter.name] = counter.value;
@@ -56,7 +48,7 @@ Values values_of(const Counters &counters)
 }
 
 // If any counter fell, the module was loaded anew, and all of them started again from 0.
-Counters since(Counters counters, Values before)
+Counters since(Counters counters, CounterValues before)
 {
 	const bool restarted = std::ranges::any_of(counters, [&](const Counter &counter) {
 		return !counter.gauge && counter.value < before[counter.name];
@@ -66,40 +58,6 @@ Counters since(Counters counters, Values before)
 		if (!counter.gauge && !restarted)
 			counter.value -= before[counter.name];
 	return counters;
-}
-
-Values parse_snapshot(std::string_view bytes)
-{
-	const Text text(bytes);
-	Values values;
-
-	if (bytes.empty())
-		return values;
-	if (!bytes.starts_with(snapshot_label))
-		throw LineError(0, "it was not made by --delta, and is left as it is");
-	for (const auto &[number, words] : std::span(text.lines()).subspan(1)) {
-		const char *const end = words.back().data() + words.back().size();
-
-		if (words.size() != 2 ||
-		    std::from_chars(words[1].data(), end, values[std::string(words[0])]).ptr != end)
-			throw LineError(number, "this is not a name and a number");
-	}
-	return values;
-}
-
-// Returns what the file held.
-Values replace_snapshot(const std::string &path, const Counters &counters)
-{
-	std::error_code ignored;
-	Values before = std::filesystem::exists(path, ignored) ? Input(path).parse(parse_snapshot)
-							       : Values();
-	std::ofstream file(path);
-
-	file << snapshot_label << '\n';
-	for (const auto &counter : counters)
-		file << counter.name << ' ' << counter.value << '\n';
-	checked(file.flush() ? 0 : -1, "cannot write " + path);
-	return before;
 }
 
 std::string rate_of(const Counter &counter, nanoseconds period)
@@ -119,7 +77,7 @@ void print(const Counters &counters, const Stats &command, std::optional<nanosec
 
 	if (period) {
 		record.push_back(number_field("interval_ns", "", period->count()));
-		output.line("# " + format_rounded(period->count(), SRD_UNIT_NANOSECONDS));
+		output.line("# " + format_time(period->count()));
 	}
 	for (const auto &counter : counters) {
 		Row row{counter.name, std::to_string(counter.value)};
@@ -154,7 +112,7 @@ void watch(Kernel &kernel, const Counters &first, const Stats &command, const Ou
 {
 	const Interruption interruption;
 	auto read_at = Interruption::Clock::now();
-	Values before = values_of(first);
+	CounterValues before = values_of(first);
 
 	for (std::uint64_t done = 0; command.count.value_or(0) == 0 || done < *command.count;
 	     done++) {

@@ -24,6 +24,11 @@ std::string format_exact(std::uint64_t value, srd_unit unit);
 // To about three digits, for measurements.
 std::string format_rounded(std::uint64_t value, srd_unit unit);
 
+inline std::string format_time(std::uint64_t nanoseconds)
+{
+	return format_rounded(nanoseconds, SRD_UNIT_NANOSECONDS);
+}
+
 std::string format_percent(std::uint64_t parts_per_million);
 
 } // namespace srd

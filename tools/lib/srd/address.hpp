@@ -18,6 +18,14 @@
 
 namespace srd {
 
+// Or the number itself, if there is no such interface.
+inline std::string interface_name(std::uint32_t index)
+{
+	std::array<char, IF_NAMESIZE> name{};
+
+	return if_indextoname(index, name.data()) != nullptr ? name.data() : std::to_string(index);
+}
+
 // An IPv4 or IPv6 socket address. An empty one has room for recvfrom() to fill.
 class Address {
 public:
@@ -86,19 +94,21 @@ public:
 		return std::as_bytes(std::span(&v6_.sin6_addr, 1));
 	}
 
+	// A socket for both families sees IPv4 hosts as ::ffff:192.0.2.1. This gives 192.0.2.1.
+	Address unmapped() const
+	{
+		if (family() == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&v6_.sin6_addr))
+			return from_bytes(bytes().last(sizeof(in_addr)), 0, port());
+		return *this;
+	}
+
 	// The form that parse() takes, so without the port.
 	std::string host() const
 	{
 		std::array<char, INET6_ADDRSTRLEN> text{};
-		std::array<char, IF_NAMESIZE> interface {
-		};
 
 		inet_ntop(family(), bytes().data(), text.data(), text.size());
-		if (scope() == 0)
-			return text.data();
-		if (if_indextoname(scope(), interface.data()) != nullptr)
-			return std::string(text.data()) + '%' + interface.data();
-		return std::string(text.data()) + '%' + std::to_string(scope());
+		return text.data() + (scope() == 0 ? "" : '%' + interface_name(scope()));
 	}
 
 	// 192.0.2.1:7 or [2001:db8::1]:7

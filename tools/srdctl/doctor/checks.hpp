@@ -16,8 +16,10 @@ Finding check_signature(bool loaded);
 // port.cpp; without the module there is no `local`.
 Finding check_port(const std::optional<Local> &local);
 
-// interfaces.cpp; without a route, they look at every interface that is in use.
+// offloads.cpp
 Finding check_offloads(const std::optional<Route> &route);
+
+// rp_filter.cpp
 Finding check_rp_filter(const std::optional<Route> &route, const std::optional<Contact> &contact);
 
 // conntrack.cpp

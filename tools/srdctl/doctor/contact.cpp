@@ -105,9 +105,6 @@ std::vector<int> sweep(const std::vector<Probe> &probes)
 {
 	// Enough that random loss of a few percent convicts no path.
 	constexpr int tries = 4;
-	// An ack can die on its own way back, and a later one makes up for it. Without these
-	// small probes at the end, the last paths would be blamed for the faults of others.
-	constexpr std::size_t extra_probes = 8;
 	std::vector<int> errors(probes.size(), ETIMEDOUT);
 	Kernel kernel;
 

@@ -71,17 +71,6 @@ private:
 	std::vector<std::string> broken_;
 };
 
-// SRD takes a mapped address for the IPv4 host, and so must the other probes.
-Address parse_peer(const std::string &text)
-{
-	const Address peer = Address::parse(text);
-	const auto *ipv6 = reinterpret_cast<const sockaddr_in6 *>(peer.data());
-
-	if (peer.family() == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&ipv6->sin6_addr))
-		return Address::from_bytes(peer.bytes().last(sizeof(in_addr)));
-	return peer;
-}
-
 class Examination {
 public:
 	Examination(const std::optional<Address> &peer, Report &report)
@@ -198,8 +187,9 @@ void run(const Doctor &command, const Output &output)
 	std::optional<Address> peer;
 	doctor::Report report(output);
 
+	// SRD takes a mapped address for the IPv4 host, and so must the other probes.
 	if (command.address)
-		peer = doctor::parse_peer(*command.address);
+		peer = Address::parse(*command.address).unmapped();
 	doctor::Examination(peer, report).run();
 	report.finish(peer);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "route.hpp"
 
+#include <ifaddrs.h>
 #include <linux/rtnetlink.h>
 
 #include <algorithm>
@@ -13,10 +14,8 @@ namespace {
 
 void add_next_hop(Route &route, std::uint32_t interface, const Attributes &hop)
 {
-	std::array<char, IF_NAMESIZE> name{};
-
-	if (if_indextoname(interface, name.data()) != nullptr)
-		route.interfaces.emplace(name.data());
+	if (interface != 0)
+		route.interfaces.insert(interface_name(interface));
 	if (hop.has(RTA_GATEWAY) || hop.has(RTA_VIA))
 		route.has_gateway = true;
 }
@@ -75,6 +74,29 @@ std::optional<Route> find_route(const Address &peer)
 		return std::nullopt;
 	}
 	return route;
+}
+
+std::set<std::string> interfaces_of(const std::optional<Route> &route)
+{
+	if (route)
+		return route->interfaces;
+
+	std::set<std::string> names;
+	ifaddrs *first = nullptr;
+
+	checked(getifaddrs(&first), "cannot list the interfaces");
+
+	const std::unique_ptr<ifaddrs, void (*)(ifaddrs *)> owner(first, freeifaddrs);
+
+	for (const ifaddrs *next = first; next != nullptr; next = next->ifa_next) {
+		const int family = next->ifa_addr != nullptr ? next->ifa_addr->sa_family : 0;
+
+		// An address's label, as in eth0:1, is not part of the name.
+		if ((family == AF_INET || family == AF_INET6) &&
+		    (next->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP)
+			names.emplace(next->ifa_name, std::strcspn(next->ifa_name, ":"));
+	}
+	return names;
 }
 
 std::uint32_t route_mtu(const Address &peer)

@@ -16,6 +16,8 @@ struct Route {
 
 // Nothing, if there is no route.
 std::optional<Route> find_route(const Address &peer);
+// Without a route: every interface that is up and has an address.
+std::set<std::string> interfaces_of(const std::optional<Route> &route);
 
 std::uint32_t route_mtu(const Address &peer);
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "command.hpp"
 #include "failure.hpp"
 #include "fields.hpp"
-#include "perf/command.hpp"
 #include "perf/latency.hpp"
 #include "perf/throughput.hpp"
 #include "srdctl/errors.hpp"
 #include "srdctl/interruption.hpp"
+#include "srdctl/names.hpp"
 
 namespace srd {
 namespace {
@@ -16,7 +17,10 @@ Protocol choose_protocol(const PerfClient &command)
 {
 	if (command.mode && command.protocol != "srd")
 		throw UsageError("only SRD has delivery modes");
-	return Protocol(command.protocol, {}, parse_mode(command.mode.value_or("unordered")));
+
+	const auto mode = command.mode ? parse_delivery(*command.mode) : SRD_UNORDERED;
+
+	return Protocol(command.protocol, {}, static_cast<DeliveryMode>(mode));
 }
 
 std::uint32_t choose_size(const PerfClient &command, const Protocol &protocol,
@@ -98,7 +102,8 @@ public:
 			      number_field("size", "", size)};
 
 		if (protocol.kind() == Protocol::Kind::srd)
-			record.push_back({"mode", mode_name(protocol.mode())});
+			record.push_back({"delivery", delivery_name(static_cast<std::uint32_t>(
+							      protocol.mode()))});
 		std::ranges::move(figures, std::back_inserter(record));
 		print(output_, "summary", "  total", record);
 	}
@@ -118,7 +123,7 @@ private:
 	void print_interval(Duration due, Record record) const
 	{
 		constexpr std::size_t width = 7;
-		auto label = format_time(due);
+		auto label = format_time(due / 1ns);
 
 		label.insert(0, width - std::min(width, label.size()), ' ');
 		record.insert(record.begin(), duration_field("time_ns", "", due));

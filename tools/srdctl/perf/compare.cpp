@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "command.hpp"
 #include "failure.hpp"
 #include "fields.hpp"
-#include "perf/command.hpp"
 #include "perf/comparison.hpp"
 #include "perf/second_port.hpp"
 
@@ -85,7 +85,7 @@ void run(const PerfCompare &command, const Output &output)
 	// Refuses a bad port before the wait, not after.
 	SecondPort::after(server);
 	output.line("Comparing protocols with " + server.host_and_port() + ", in " +
-		    std::to_string(runs) + " runs of " + format_time(command.duration));
+		    std::to_string(runs) + " runs of " + format_time(command.duration / 1ns));
 
 	const auto background = measure(command, server, "srd", [&](Control &control) {
 		return measure_background(control, command.duration);

@@ -10,11 +10,6 @@
 
 namespace srd::perf {
 
-inline std::string format_time(Duration time)
-{
-	return format_rounded(time / 1ns, SRD_UNIT_NANOSECONDS);
-}
-
 inline Field duration_field(const char *key, const char *heading, Duration time)
 {
 	return time_field(key, heading, time / 1ns);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "command.hpp"
 #include "fields.hpp"
-#include "perf/command.hpp"
 #include "perf/responder.hpp"
 #include "srdctl/interruption.hpp"
 
@@ -9,20 +9,9 @@ namespace {
 
 using namespace perf;
 
-// A socket for both families sees IPv4 clients as ::ffff:192.0.2.1.
-std::string plain_host(const Address &address)
-{
-	constexpr std::string_view mapped = "::ffff:";
-	const auto host = address.host();
-
-	return host.starts_with(mapped) && host.find('.') != std::string::npos
-		       ? host.substr(mapped.size())
-		       : host;
-}
-
 void print_session(const Output &output, const Session &session)
 {
-	const auto host = plain_host(session.client);
+	const auto host = session.client.unmapped().host();
 	const auto elapsed = session.last_arrival - session.opened;
 
 	print(output, "client", host + " over " + session.protocol + ':',

@@ -1,42 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-// The settings of the interfaces that SRD's packets use.
-#include <ifaddrs.h>
+// Whether the interfaces that SRD's packets use have their offloads on.
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
 
-#include <algorithm>
 #include <bit>
 
 #include "checks.hpp"
-#include "files.hpp"
 #include <srd/descriptor.hpp>
 
 namespace srd::doctor {
 namespace {
-
-std::set<std::string> interfaces_of(const std::optional<Route> &route)
-{
-	if (route)
-		return route->interfaces;
-
-	std::set<std::string> names;
-	ifaddrs *first = nullptr;
-
-	checked(getifaddrs(&first), "cannot list the interfaces");
-
-	const std::unique_ptr<ifaddrs, void (*)(ifaddrs *)> owner(first, freeifaddrs);
-
-	for (const ifaddrs *next = first; next != nullptr; next = next->ifa_next) {
-		const int family = next->ifa_addr != nullptr ? next->ifa_addr->sa_family : 0;
-
-		// An address's label, as in eth0:1, is not part of the name.
-		if ((family == AF_INET || family == AF_INET6) &&
-		    (next->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP)
-			names.emplace(next->ifa_name, std::strcspn(next->ifa_name, ":"));
-	}
-	return names;
-}
 
 // Not from /sys, which may show another network namespace.
 class Device {
@@ -126,15 +100,6 @@ std::vector<std::string> missing_offloads(const std::string &interface)
 	return missing;
 }
 
-// The larger of the interface's value and that of "all" counts: 1 is strict, and 2 loose.
-bool is_strict(const std::string &interface)
-{
-	const std::filesystem::path settings = "/proc/sys/net/ipv4/conf";
-
-	return std::max(first_line(settings / "all/rp_filter"),
-			first_line(settings / interface / "rp_filter")) == "1";
-}
-
 } // namespace
 
 Finding check_offloads(const std::optional<Route> &route)
@@ -158,32 +123,6 @@ Finding check_offloads(const std::optional<Route> &route)
 					    joined({interfaces.begin(), interfaces.end()})};
 	return {Status::warning, joined(faults, "; ") + ", which costs CPU time for each packet",
 		"run: " + joined(commands, "; ")};
-}
-
-Finding check_rp_filter(const std::optional<Route> &route, const std::optional<Contact> &contact)
-{
-	if (contact && contact->peer.family() == AF_INET6)
-		return {Status::ok, "rp_filter does not apply to IPv6"};
-
-	const bool dropped = contact && contact->failed_reverse_path;
-	std::vector<std::string> strict;
-
-	// What it drops came in by an interface that is not the route's.
-	for (const auto &interface : interfaces_of(dropped ? std::nullopt : route))
-		if (is_strict(interface))
-			strict.push_back(interface);
-	if (strict.empty())
-		return {Status::ok, "rp_filter is not strict"};
-
-	const std::string fact = "rp_filter is strict on " + joined(strict);
-	const std::string remedy = "run: sysctl -w net.ipv4.conf.all.rp_filter=2";
-
-	if (dropped)
-		return {Status::broken,
-			fact + ", and dropped packets while the probes went unanswered", remedy};
-	return {Status::warning,
-		fact + ": a packet is dropped if the route back leaves by another interface",
-		remedy};
 }
 
 } // namespace srd::doctor

@@ -13,8 +13,6 @@ class Output;
 
 // Of SRD, TCP and UDP alike.
 constexpr std::uint16_t perf_port = 4798;
-constexpr std::uint32_t perf_minimum_size = 16;
-constexpr std::uint32_t perf_maximum_size = 16 << 20;
 
 struct PerfServer {
 	std::string address = "::";	// [ADDRESS]
@@ -26,7 +24,7 @@ struct PerfClient {
 	std::uint16_t port = perf_port;	   // -p, --port: from 1
 	std::string protocol = "srd";	   // --tcp or --udp: "tcp" or "udp"
 	bool latency = false;		   // -l, --latency: instead of throughput
-	std::optional<std::uint32_t> size; // -s, --size: within the limits above
+	std::optional<std::uint32_t> size; // -s, --size: within wire.hpp's limits
 	std::optional<std::string> mode;   // -m, --mode: a delivery mode, which run() checks
 	std::optional<std::uint64_t> rate; // -r, --rate: bits a second, from 1kbit
 
