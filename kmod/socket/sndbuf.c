@@ -157,7 +157,7 @@ static bool has_memory(struct srd_sock *ssk, const struct srd_account *account, 
 {
 	if (likely(srd_memory_take(ssk, length + MESSAGE_OVERHEAD, !account->charged)))
 		return true;
-	ssk->memory.send_wanted = length + MESSAGE_OVERHEAD;
+	ssk->memory.send_wanted = min_not_zero(ssk->memory.send_wanted, length + MESSAGE_OVERHEAD);
 	return false;
 }
 

@@ -38,7 +38,7 @@ struct srd_memory {
 	u64 charged;			/* whole pages */
 	u64 low;			/* once it needs less than this, some goes back */
 	u32 receive_ceiling;		/* stands in for SO_RCVBUF while memory is short */
-	u32 send_wanted;		/* by the last send that found it short; or 0 */
+	u32 send_wanted;		/* the least that a send has found short; or 0 */
 	struct timer_list timer;	/* holds a reference while it is set */
 };
 
