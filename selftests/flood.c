@@ -3,6 +3,7 @@
 #include "lib/test.h"
 #include "lib/crowd.h"
 #include "lib/datagram.h"
+#include "lib/peer.h"
 
 #define SOURCES		100000
 #define ROUNDS		10
@@ -15,23 +16,24 @@
 
 /* A UDP socket on a third host, which can send from any address of the crowd. */
 static int flooder;
+static struct link flooder_link;
 static union address victim;
 
 FIXTURE(flooded) {};
 
 FIXTURE_SETUP(flooded)
 {
-	struct link own, other;
+	struct link other;
 	int udp_port;
 
 	network_direct(&net, AF_INET);
 	configure(net.a, "peer-timeout", 2 * DEADLINE);
 	udp_port = setting(net.b, "udp-port");
 	victim = with_port(net.to, udp_port);
-	link_add(&own, host_new(), &other, net.b, AF_INET, 1);
-	route_add(own.host, victim, &other.address, 1);
-	crowd_add(&own, &other);
-	flooder = host_socket(own.host, AF_INET, SOCK_DGRAM, 0);
+	link_add(&flooder_link, host_new(), &other, net.b, AF_INET, 1);
+	route_add(flooder_link.host, victim, &other.address, 1);
+	crowd_add(&flooder_link, &other);
+	flooder = host_socket(flooder_link.host, AF_INET, SOCK_DGRAM, 0);
 	ASSERT_EQ(try_bind(flooder, wildcard(AF_INET, udp_port)), 0);
 	set_timeout(flooder, SO_RCVTIMEO, DEADLINE);
 	deliver(net.tx, &net.to, net.rx, SIZE);
@@ -123,6 +125,7 @@ TEST_F(flooded, sources_that_do_not_answer_leave_nothing)
 	struct receiver server = { .fd = net.rx, .address = net.to };
 	long before = kernel_memory(), sent = 0;
 
+	link_block(&flooder_link);
 	for (int round = 0; round < ROUNDS; round++) {
 		struct task *flood = task_start(flood_round, round);
 
@@ -137,7 +140,6 @@ TEST_F(flooded, sources_that_do_not_answer_leave_nothing)
 	EXPECT_FALSE(events(net.rx) & POLLIN);
 
 	/* A debug kernel holds on to what is freed. */
-	close(flooder);
 	if (sent == SOURCES)
 		wait_until(kernel_memory() - before < 16 * SOURCES);
 	TH_LOG("%ld sources, %ld KiB", sent, (kernel_memory() - before) / KIB);
@@ -167,6 +169,40 @@ TEST_F(flooded, sources_that_reach_one_socket_leave_room_for_the_others)
 	EXPECT_GT(counter(net.b, "limit_socket_peers"), 0);
 	EXPECT_LE(counter(net.b, "channels"), MOST_PEERS * 3 / 4);
 	serve_new_peer(network_add_socket(&net));
+}
+
+/* Sends every other message of a flow, from the one numbered @first. */
+static void scatter(uint64_t token, int flow, int first, int count)
+{
+	static uint64_t number = 1ULL << 33;
+
+	for (int i = 0; i < count; i++) {
+		struct datagram packet = data_packet((struct data){
+			token, number++, .message = first + 2 * i, .length = SIZE, .payload = SIZE
+		});
+
+		set_field(&packet, AT_FLOW, 8, flow);
+		send_from(0, &packet);
+	}
+}
+
+TEST_F(flooded, few_flows_may_have_many_gaps)
+{
+	uint64_t token = challenge_to(0, opening(0, 0, PORT), AT_ISSUED, 8);
+	const int usual = 64, count = usual + 6;
+
+	configure(net.b, "max-channels", 64);
+	scatter(token, 1, 2, count);
+	scatter(token, 2, 2, count);
+	/* The last range is kept for the oldest message. */
+	scatter(token, 2, 0, 1);
+	wait_until(counter(net.b, "rx_messages") == 1 + count + usual);
+	EXPECT_EQ(counter(net.b, "rx_too_scattered"), count - (usual - 1));
+	EXPECT_EQ(counter(net.b, "scattered_flows"), 1);
+
+	close(net.rx);
+	ASSERT_EQ(try_flush(net.b, NULL), 0);
+	EXPECT_EQ(counter(net.b, "scattered_flows"), 0);
 }
 
 TEST_F(flooded, peer_that_gave_way_has_nothing_delivered_twice)

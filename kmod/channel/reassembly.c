@@ -4,7 +4,6 @@
 #include "channel/receiver.h"
 
 #define PARTIALS_MAX		256
-#define DELIVERED_RANGES_MAX	1024
 
 static enum srd_rejection open_flow(struct srd_peer *peer, const struct srd_packet *packet,
 				    struct srd_receiver **receiver)
@@ -146,7 +145,7 @@ static enum srd_rejection deliver(struct srd_peer *peer, struct srd_receiver *re
 		if (likely(hand_over(receiver, inbound, packet))) {
 			receiver->partial_count--;
 			srd_ranges_add(&receiver->delivered, number, number + 1ULL,
-				       DELIVERED_RANGES_MAX);
+				       SRD_DELIVERED_RANGES_MAX);
 			return SRD_ACCEPTED;
 		}
 		list_add_tail(&inbound->node, &receiver->partials);
@@ -216,7 +215,7 @@ static enum srd_rejection accept_void(struct srd_receiver *receiver, u32 number)
 
 	if (inbound)
 		srd_receiver_drop_partial(receiver, inbound);
-	srd_ranges_add(&receiver->delivered, number, number + 1ULL, DELIVERED_RANGES_MAX);
+	srd_ranges_add(&receiver->delivered, number, number + 1ULL, SRD_DELIVERED_RANGES_MAX);
 	return SRD_ACCEPTED;
 }
 
@@ -267,8 +266,9 @@ static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *pack
 	 * A delivery that could not be recorded could happen twice. The last
 	 * range is kept for the oldest message, or nothing would move the floor.
 	 */
-	limit = number == receiver->floor ? DELIVERED_RANGES_MAX : DELIVERED_RANGES_MAX - 1;
-	if (unlikely(!srd_ranges_reserve(&receiver->delivered, number, number + 1, limit)))
+	limit = SRD_DELIVERED_RANGES_USUAL - (number != receiver->floor);
+	if (unlikely(!srd_ranges_reserve(&receiver->delivered, number, number + 1, limit)) &&
+	    !srd_receiver_reserve_more(peer, receiver, number))
 		return too_scattered(peer, packet);
 	if (unlikely(data->message_flags & SRD_M_VOID))
 		return accept_void(receiver, number);

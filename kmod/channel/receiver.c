@@ -9,6 +9,8 @@
 
 #define FLOW_MEMORY	SRD_SECONDS(30)
 #define SEEN_RANGES_MAX	1024
+/* Of max-channels, one flow in this many may be scattered. */
+#define SCATTERED_SHARE	64
 
 static struct srd_receiver *receiver_of(const struct rb_node *node)
 {
@@ -106,6 +108,27 @@ struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd
 	return receiver;
 }
 
+/* Makes room to record message @number, for which the usual ranges are not enough. */
+bool srd_receiver_reserve_more(struct srd_peer *peer, struct srd_receiver *receiver, u64 number)
+{
+	u32 most_flows = DIV_ROUND_UP((u32)srd_setting(peer->sn, MAX_CHANNELS), SCATTERED_SHARE);
+
+	if (!receiver->scattered && !srd_gauge_take(peer->sn, SRD_STAT_scattered_flows, most_flows))
+		return false;
+	receiver->scattered = true;
+	return srd_ranges_reserve(&receiver->delivered, number, number + 1,
+				  SRD_DELIVERED_RANGES_MAX - (number != receiver->floor));
+}
+
+static void shrink_delivered(struct srd_peer *peer, struct srd_receiver *receiver)
+{
+	srd_ranges_shrink(&receiver->delivered);
+	if (receiver->scattered && receiver->delivered.capacity < SRD_DELIVERED_RANGES_USUAL) {
+		receiver->scattered = false;
+		srd_gauge_return(peer->sn, SRD_STAT_scattered_flows);
+	}
+}
+
 void srd_receiver_drop_partial(struct srd_receiver *receiver, struct srd_inbound *inbound)
 {
 	if (!inbound->rejected)
@@ -122,6 +145,7 @@ void srd_receiver_forget(struct srd_peer *peer, struct srd_receiver *receiver)
 	list_del(&receiver->node);
 	rb_erase(&receiver->flow_node, &peer->flows.receivers);
 	srd_ranges_clear(&receiver->delivered);
+	shrink_delivered(peer, receiver);
 	kfree(receiver);
 	return_slot(peer);
 }
@@ -204,7 +228,7 @@ u64 srd_receivers_check(struct srd_channel *channel)
 	list_for_each_entry_safe(receiver, next, &channel->receivers, node) {
 		u64 deadline = receiver->heard_at + FLOW_MEMORY;
 
-		srd_ranges_shrink(&receiver->delivered);
+		shrink_delivered(peer, receiver);
 		if (holds_room(receiver))
 			deadline = receiver->progress_at + srd_peer_setting(peer, PEER_TIMEOUT);
 		if (peer->now < deadline)

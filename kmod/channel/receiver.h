@@ -6,6 +6,10 @@
 #include "channel/channel.h"
 #include "channel/inbound.h"
 
+/* Any flow may have the first number of ranges, and a few in each namespace the second. */
+#define SRD_DELIVERED_RANGES_USUAL	64
+#define SRD_DELIVERED_RANGES_MAX	1024
+
 /*
  * Owned by its peer. It outlives its channel, so that what was delivered is
  * still acked, and is not delivered again to the port's next socket.
@@ -24,6 +28,7 @@ struct srd_receiver {
 	struct list_head partials;
 	u32 partial_count;
 	u8 mode;
+	bool scattered;			/* it is one of those few */
 	bool turned_away;		/* it waits to hear that there is room */
 
 	/* Ordered flows only */
@@ -41,6 +46,7 @@ static inline bool srd_receiver_is_ordered(const struct srd_receiver *receiver)
 bool srd_receiver_can_move(const struct srd_receiver *receiver);
 struct srd_receiver *srd_receiver_find(struct srd_peer *peer, u64 flow);
 struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd_data_header *data);
+bool srd_receiver_reserve_more(struct srd_peer *peer, struct srd_receiver *receiver, u64 number);
 void srd_receiver_attach(struct srd_receiver *receiver, struct srd_channel *channel);
 void srd_receiver_detach(struct srd_peer *peer, struct srd_receiver *receiver);
 void srd_receiver_forget(struct srd_peer *peer, struct srd_receiver *receiver);

@@ -109,6 +109,7 @@
 	X(peers, "Peers") \
 	X(channels, "Channels") \
 	X(flows, "Incoming flows remembered") \
+	X(scattered_flows, "Those that may have more gaps than usual") \
 	X(memory_kib, "KiB charged for sockets' messages and channels") \
 	X(sender_keys, "Keys derived for other hosts")
 
