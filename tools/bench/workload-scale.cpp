@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "echo.hpp"
+#include "lab.hpp"
 #include "meter.hpp"
 #include "workload.hpp"
 

@@ -17,7 +17,7 @@ struct Options {
 	std::size_t pairs = 1;
 	bool ordered = false;
 	bool own_hosts = false; // each client has an address of its own
-	double mbit = 0; // the bottleneck's rate
+	double mbit = 0;	// the bottleneck's rate
 	unsigned seconds = 5;
 	// In seconds: longer than TCP's TIME_WAIT, and than SRD remembers a closed socket.
 	unsigned aftermath = 70;
