@@ -20,7 +20,7 @@ struct Slots {
 	// Returns whether all were whole. No control message is of this size, so none gets through.
 	bool hand_over(std::size_t count, Sessions &sessions, const Protocol &protocol)
 	{
-		const Address unknown;
+		const Address unknown{};
 		bool whole = true;
 
 		for (std::size_t i = 0; i < count; i++)
