@@ -121,6 +121,41 @@ TEST_F(direct, faulting_receive_keeps_the_message)
 	EXPECT_FALSE(events(net.rx) & POLLIN);
 }
 
+static long read_with_control(int fd, void *control, int flags)
+{
+	struct msghdr header = { .msg_control = control, .msg_controllen = KIB };
+
+	return result(recvmsg(fd, &header, flags | MSG_DONTWAIT));
+}
+
+TEST_F(each_ip, faulting_control_buffer_loses_nothing)
+{
+	char *hole = before_a_hole(0);
+
+	set_option(net.tx, SOL_SRD, SRD_RECVERR, 1);
+	set_option(net.tx, SOL_SRD, SRD_DELIVERY, SRD_ORDERED);
+	send_with(net.tx, &net.to, 0, 100, with_deadline(1));
+	ASSERT_TRUE(becomes(net.tx, POLLERR, DEADLINE));
+	EXPECT_EQ(read_with_control(net.tx, hole, MSG_ERRQUEUE), -EFAULT);
+	read_reports(net.tx, net.to, ETIME, 0, 1);
+
+	send_with(net.tx, &net.to, 1, 100, with_receipt(1));
+	ASSERT_TRUE(becomes(net.tx, POLLERR, DEADLINE));
+	EXPECT_EQ(read_with_control(net.tx, hole, MSG_ERRQUEUE), -EFAULT);
+	read_receipts(net.tx, 1, 1);
+	ASSERT_EQ(read_with_control(net.rx, hole, 0), -EFAULT);
+	EXPECT_TRUE(receive_tells_gap(net.rx, 1));
+
+	if (net.family == AF_INET)
+		set_option(net.rx, IPPROTO_IP, IP_PKTINFO, 1);
+	else
+		set_option(net.rx, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
+	send_one(net.tx, &net.to, 2, 100);
+	ASSERT_TRUE(becomes(net.rx, POLLIN, DEADLINE));
+	ASSERT_EQ(read_with_control(net.rx, hole, 0), -EFAULT);
+	receive_in_order(net.rx, 2, 1);
+}
+
 TEST_F(each_ip, stray_datagrams_are_counted_and_ignored)
 {
 	union address port = with_port(net.to, setting(net.b, "udp-port"));

@@ -105,22 +105,24 @@ int srd_cmsg_read(struct srd_sock *ssk, struct msghdr *msg, struct srd_request *
 	return asked_receipt && request->terms.mode == SRD_UNRELIABLE ? -EINVAL : 0;
 }
 
-static void write_destination(struct srd_sock *ssk, struct msghdr *msg,
-			      const struct srd_inbound *inbound)
+static int write_destination(struct srd_sock *ssk, struct msghdr *msg,
+			     const struct srd_inbound *inbound)
 {
 	const struct srd_hosts *hosts = &inbound->channel->peer->hosts;
 
 	if (READ_ONCE(ssk->ipv6_pktinfo) && READ_ONCE(ssk->family) == AF_INET6) {
 		struct in6_pktinfo info = { hosts->local, inbound->ifindex };
 
-		put_cmsg(msg, SOL_IPV6, IPV6_PKTINFO, sizeof(info), &info);
+		if (put_cmsg(msg, SOL_IPV6, IPV6_PKTINFO, sizeof(info), &info))
+			return -EFAULT;
 	}
 	if (READ_ONCE(ssk->ipv4_pktinfo) && srd_hosts_ipv4(hosts)) {
 		struct in_addr address = { hosts->local.s6_addr32[3] };
 		struct in_pktinfo info = { inbound->ifindex, address, address };
 
-		put_cmsg(msg, SOL_IP, IP_PKTINFO, sizeof(info), &info);
+		return put_cmsg(msg, SOL_IP, IP_PKTINFO, sizeof(info), &info);
 	}
+	return 0;
 }
 
 /* The kernel knows the many forms of a timestamp, but takes the time only from an skb. */
@@ -142,12 +144,12 @@ static void write_timestamp(struct sock *sk, struct msghdr *msg, const struct sr
 }
 
 /* The gap comes first, since it matters most where there is room for only one. */
-void srd_cmsg_write(struct srd_sock *ssk, struct msghdr *msg, const struct srd_inbound *inbound)
+int srd_cmsg_write(struct srd_sock *ssk, struct msghdr *msg, const struct srd_inbound *inbound)
 {
 	int gap = 1;
 
-	if (inbound->gap)
-		put_cmsg(msg, SOL_SRD, SRD_GAP, sizeof(gap), &gap);
+	if (inbound->gap && put_cmsg(msg, SOL_SRD, SRD_GAP, sizeof(gap), &gap))
+		return -EFAULT;
 	write_timestamp(&ssk->sk, msg, inbound);
-	write_destination(ssk, msg, inbound);
+	return write_destination(ssk, msg, inbound);
 }

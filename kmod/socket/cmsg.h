@@ -16,6 +16,6 @@ struct srd_request {
 };
 
 int srd_cmsg_read(struct srd_sock *ssk, struct msghdr *msg, struct srd_request *request);
-void srd_cmsg_write(struct srd_sock *ssk, struct msghdr *msg, const struct srd_inbound *inbound);
+int srd_cmsg_write(struct srd_sock *ssk, struct msghdr *msg, const struct srd_inbound *inbound);
 
 #endif /* SRD_SOCKET_CMSG_H */

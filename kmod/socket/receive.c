@@ -95,6 +95,8 @@ int srd_recvmsg(struct socket *sock, struct msghdr *msg, size_t length, int flag
 
 	length = min_t(size_t, length, inbound->length);
 	result = srd_inbound_copy(inbound, &msg->msg_iter, length);
+	if (unlikely(msg->msg_controllen || inbound->gap) && !result)
+		result = srd_cmsg_write(ssk, msg, inbound);
 	if (unlikely(result) && !peek) {
 		srd_rcvbuf_return(ssk, inbound);
 		return result;
@@ -103,8 +105,6 @@ int srd_recvmsg(struct socket *sock, struct msghdr *msg, size_t length, int flag
 		if (length < inbound->length)
 			msg->msg_flags |= MSG_TRUNC;
 		srd_name_give(ssk, msg, &inbound->channel->remote);
-		if (unlikely(msg->msg_controllen || inbound->gap))
-			srd_cmsg_write(ssk, msg, inbound);
 		result = flags & MSG_TRUNC ? inbound->length : length;
 	}
 	srd_rcvbuf_put(ssk, inbound);
