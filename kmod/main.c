@@ -74,8 +74,14 @@ static void __net_exit srd_net_stop(struct net *net)
 /* A grace period has passed since srd_net_stop(), so no timer is still running. */
 static void __net_exit srd_net_exit(struct net *net)
 {
-	srd_peers_exit(srd_net(net));
-	free_net(srd_net(net));
+	struct srd_net *sn = srd_net(net);
+	int gauge;
+
+	for (gauge = 0; gauge < SRD_GAUGE_COUNT; gauge++)
+		WARN_ONCE(atomic_read(&sn->gauges[gauge]), "gauge %d ended at %d\n", gauge,
+			  atomic_read(&sn->gauges[gauge]));
+	srd_peers_exit(sn);
+	free_net(sn);
 }
 
 static struct pernet_operations srd_net_ops = {
