@@ -3,6 +3,7 @@
 #include <net/ethernet.h>
 
 #include "lib/test.h"
+#include "lib/ipsec.h"
 #include "lib/topology.h"
 #include "lib/trace.h"
 #include "lib/wire.h"
@@ -342,6 +343,14 @@ TEST_F(drop, rx_no_checksum)
 	watch(net.b);
 	inject(&sample, sizeof(sample));
 	EXPECT_EQ(dropped_as("rx_no_checksum"), 1);
+}
+
+TEST_F(drop, rx_ipsec_policy)
+{
+	ipsec_require(net.b, XFRM_POLICY_IN, net.a_link.address, net.b_link.address, IPPROTO_UDP);
+	watch(net.b);
+	inject(&sample, sizeof(sample));
+	dropped_as("rx_ipsec_policy");
 }
 
 static char sealed[sizeof(sample) + TRAILER_SIZE];

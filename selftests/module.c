@@ -1,40 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading and unloading. These cases need to be the module's only users. */
-#include <fcntl.h>
-#include <sys/syscall.h>
-
+#include "lib/machine.h"
 #include "lib/ordinary.h"
 #include "lib/test.h"
 #include "lib/keys.h"
 
 /* Reserved for Econet, which Linux no longer has. */
 #define SPARE_FAMILY	19
-
-static bool loaded(void)
-{
-	return !access("/sys/module/srd", F_OK);
-}
-
-static int unload(void)
-{
-	return result(syscall(SYS_delete_module, "srd", O_NONBLOCK));
-}
-
-static bool load(const char *parameters)
-{
-	const char *path = getenv("SRD_MODULE");
-	char command[128];
-	int fd, error;
-
-	if (!path) {
-		snprintf(command, sizeof(command), "modprobe -q srd %s", parameters);
-		return !system(command);
-	}
-	fd = must(open(path, O_RDONLY));
-	error = syscall(SYS_finit_module, fd, parameters, 0);
-	close(fd);
-	return !error;
-}
 
 static bool protocol_listed(void)
 {
@@ -51,7 +23,7 @@ static bool protocol_listed(void)
 
 static void require_no_trace(struct host *host)
 {
-	require(!loaded());
+	require(!module_loaded());
 	require(!protocol_listed());
 	require(host_socket(host, AF_SRD, SOCK_DGRAM, 0) == -EAFNOSUPPORT);
 	require(published_family(host) == -ENOENT);
@@ -70,22 +42,23 @@ FIXTURE(module) {
 
 FIXTURE_SETUP(module)
 {
-	snprintf(self->parameters, sizeof(self->parameters), "family=%d udp_port=%d",
-		 module_parameter("family"), module_parameter("udp_port"));
+	/* A namespace of an earlier test may still be on its way out. */
+	wait_until(!module_users());
+	module_save_parameters(self->parameters, sizeof(self->parameters));
 }
 
 /* In the parent, because by then the case's sockets are closed even if it crashed. */
 FIXTURE_TEARDOWN_PARENT(module)
 {
-	unload();
-	require(load(self->parameters));
+	module_unload();
+	require(module_load(self->parameters));
 }
 
 TEST_F(module, defaults)
 {
-	ASSERT_EQ(unload(), 0);
+	ASSERT_EQ(module_unload(), 0);
 	require_no_trace(host_initial());
-	ASSERT_TRUE(load(""));
+	ASSERT_TRUE(module_load(""));
 	EXPECT_EQ(module_parameter("family"), 18);
 	EXPECT_TRUE(host_udp_port_taken(host_initial(), DEFAULT_UDP_PORT));
 	EXPECT_TRUE(protocol_listed());
@@ -95,9 +68,9 @@ TEST_F(module, open_socket_holds_it)
 {
 	int fd = srd_open(host_new());
 
-	EXPECT_EQ(unload(), -EWOULDBLOCK);
+	EXPECT_EQ(module_unload(), -EWOULDBLOCK);
 	close(fd);
-	EXPECT_EQ(unload(), 0);
+	EXPECT_EQ(module_unload(), 0);
 }
 
 TEST_F(module, unload_under_traffic)
@@ -115,14 +88,44 @@ TEST_F(module, unload_under_traffic)
 		send_many(net.rx, &first.from, 0, 50, 3 * KIB);
 		close(net.tx);
 		close(net.rx);
-		ASSERT_EQ(unload(), 0);
+		ASSERT_EQ(module_unload(), 0);
 		require_no_trace(net.a);
 
-		ASSERT_TRUE(load(""));
+		ASSERT_TRUE(module_load(""));
 		net.tx = srd_open(net.a);
 		net.rx = srd_bound(net.b, net.to);
 	}
 	deliver(net.tx, &net.to, net.rx, 10 * KIB);
+}
+
+/* The rounds take turns at being plain, encrypted and transparent. Each leaves work undone. */
+TEST_F_TIMEOUT(module, many_rounds_of_traffic, 3600)
+{
+	int rounds = from_environment("SOAK_RELOADS", 3);
+	struct pair pair;
+
+	network_direct(&net, AF_INET);
+	pair = udp_pair(&net);
+	link_impair(&net.b_link, (struct faults){ .delay = MS });
+	for (int round = 0; round < rounds; round++) {
+		if (round % 3 == 1)
+			share_key(&net, 1);
+		if (round % 3 == 2) {
+			list_host(net.a, net.b_link.address, CARRY_UDP);
+			list_host(net.b, net.a_link.address, CARRY_UDP);
+			wait_until((send_one(pair.near, NULL, 0, 100),
+				    counter(net.b, "tunnel_received")));
+		}
+		/* Late packets of the last round may reach this socket, but deliver nothing. */
+		send_many(net.tx, &net.to, 3 * round, 3, 3 * KIB);
+		ASSERT_EQ(receive(net.rx).number / 3, round);
+		close(net.tx);
+		close(net.rx);
+		ASSERT_EQ(module_unload(), 0);
+		ASSERT_TRUE(module_load(""));
+		net.tx = srd_open(net.a);
+		net.rx = srd_bound(net.b, net.to);
+	}
 }
 
 TEST_F(module, unload_under_encrypted_traffic)
@@ -136,8 +139,8 @@ TEST_F(module, unload_under_encrypted_traffic)
 	receive(net.rx);
 	close(net.tx);
 	close(net.rx);
-	ASSERT_EQ(unload(), 0);
-	ASSERT_TRUE(load(""));
+	ASSERT_EQ(module_unload(), 0);
+	ASSERT_TRUE(module_load(""));
 	EXPECT_EQ(keys_of(net.a, keys), 0);
 }
 
@@ -154,7 +157,7 @@ TEST_F(module, unload_breaks_no_carried_connection)
 	pair = tcp_pair(&net);
 	network_stall(&net);
 	must(send(pair.near, unsent, sizeof(unsent), 0));
-	ASSERT_EQ(unload(), 0);
+	ASSERT_EQ(module_unload(), 0);
 	network_resume(&net);
 	ASSERT_TRUE(becomes(pair.far, POLLIN, DEADLINE));
 	EXPECT_EQ(recv(pair.far, buffer, sizeof(buffer), 0), sizeof(unsent));
@@ -167,13 +170,13 @@ TEST_F(module, listed_prefixes_with_a_key_hold_it)
 
 	override(host, "10.2.0.0/16", "transparent", CARRY_TCP);
 	give_key(host, 1);
-	EXPECT_EQ(unload(), -EWOULDBLOCK);
+	EXPECT_EQ(module_unload(), -EWOULDBLOCK);
 	give_key(doomed, 1);
 	override(doomed, "10.2.0.0/16", "transparent", CARRY_TCP);
 	override(host, "10.2.0.0/16", "transparent", RESET);
-	EXPECT_EQ(unload(), -EWOULDBLOCK);
+	EXPECT_EQ(module_unload(), -EWOULDBLOCK);
 	host_delete(doomed);
-	wait_until(unload() == 0);
+	wait_until(module_unload() == 0);
 }
 
 TEST_F(module, unload_with_undelivered_messages)
@@ -184,7 +187,7 @@ TEST_F(module, unload_with_undelivered_messages)
 	send_many(net.tx, &net.to, 0, 10, 10 * KIB);
 	close(net.tx);
 	close(net.rx);
-	ASSERT_EQ(unload(), 0);
+	ASSERT_EQ(module_unload(), 0);
 	require_no_trace(net.a);
 }
 
@@ -196,7 +199,7 @@ TEST_F(module, unload_with_packets_in_a_queue)
 	send_many(net.tx, &net.to, 0, 10, 10 * KIB);
 	close(net.tx);
 	close(net.rx);
-	ASSERT_EQ(unload(), 0);
+	ASSERT_EQ(module_unload(), 0);
 	host_delete(net.a);
 	wait_until(!link_exists(&net.b_link));
 }
@@ -205,18 +208,18 @@ TEST_F(module, load_fails_if_the_udp_port_is_taken)
 {
 	static const int families[] = { AF_INET, AF_INET6 };
 
-	ASSERT_EQ(unload(), 0);
+	ASSERT_EQ(module_unload(), 0);
 	for (int i = 0; i < ARRAY_SIZE(families); i++) {
 		int udp = must(socket(families[i], SOCK_DGRAM, 0));
 
 		if (families[i] == AF_INET6)
 			set_option(udp, IPPROTO_IPV6, IPV6_V6ONLY, 1);
 		ASSERT_EQ(try_bind(udp, wildcard(families[i], DEFAULT_UDP_PORT)), 0);
-		EXPECT_FALSE(load(""));
+		EXPECT_FALSE(module_load(""));
 		close(udp);
 		require_no_trace(host_initial());
 	}
-	ASSERT_TRUE(load(""));
+	ASSERT_TRUE(module_load(""));
 	require_working();
 }
 
@@ -226,20 +229,20 @@ TEST_F(module, load_fails_with_a_bad_parameter)
 		"family=2", "family=0", "family=-1", "family=1000", "udp_port=0", "udp_port=65536",
 	};
 
-	ASSERT_EQ(unload(), 0);
+	ASSERT_EQ(module_unload(), 0);
 	for (int i = 0; i < ARRAY_SIZE(bad); i++) {
-		ASSERT_FALSE(load(bad[i]))
+		ASSERT_FALSE(module_load(bad[i]))
 			TH_LOG("loaded with %s", bad[i]);
 		require_no_trace(host_initial());
 	}
-	ASSERT_TRUE(load(""));
+	ASSERT_TRUE(module_load(""));
 	require_working();
 }
 
 TEST_F(module, family_parameter)
 {
-	ASSERT_EQ(unload(), 0);
-	ASSERT_TRUE(load("family=19"));
+	ASSERT_EQ(module_unload(), 0);
+	ASSERT_TRUE(module_load("family=19"));
 	EXPECT_EQ(module_parameter("family"), SPARE_FAMILY);
 	require_working();
 	EXPECT_EQ(published_family(net.a), SPARE_FAMILY);
@@ -249,8 +252,8 @@ TEST_F(module, family_parameter)
 
 TEST_F(module, udp_port_parameter)
 {
-	ASSERT_EQ(unload(), 0);
-	ASSERT_TRUE(load("udp_port=4800"));
+	ASSERT_EQ(module_unload(), 0);
+	ASSERT_TRUE(module_load("udp_port=4800"));
 	require_working();
 	EXPECT_EQ(setting(net.a, "udp-port"), 4800);
 	EXPECT_TRUE(host_udp_port_taken(net.a, 4800));

@@ -38,6 +38,13 @@ int scaled(int count)
 	return getenv("KSFT_MACHINE_SLOW") ? count / 10 : count;
 }
 
+long from_environment(const char *name, long otherwise)
+{
+	const char *text = getenv(name);
+
+	return text && *text ? atol(text) : otherwise;
+}
+
 int64_t now(void)
 {
 	struct timespec time;

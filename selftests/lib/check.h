@@ -43,6 +43,9 @@ static inline long result(long value)
 /* How often to repeat something: a tenth as often under KSFT_MACHINE_SLOW. */
 int scaled(int count);
 
+/* The number in an environment variable, unless that is unset or empty. */
+long from_environment(const char *name, long otherwise);
+
 int64_t now(void);
 void pause_for(int64_t time);
 

@@ -13,6 +13,7 @@
 #include <linux/filter.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
+#include <linux/if_vlan.h>
 #include <linux/pkt_cls.h>
 #include <linux/pkt_sched.h>
 #include <linux/rtnetlink.h>
@@ -149,6 +150,88 @@ void link_move(struct link *link, struct host *host)
 	link_configure(link);
 }
 
+void link_delete(const struct link *link)
+{
+	struct request request;
+
+	start_link_request(&request, RTM_DELLINK, link, 0);
+	host_change(link->host, &request);
+}
+
+void link_down(const struct link *link)
+{
+	struct ifinfomsg head = { .ifi_index = link->index, .ifi_change = IFF_UP };
+	struct request request;
+
+	request_start(&request, RTM_SETLINK, 0, &head, sizeof(head));
+	host_change(link->host, &request);
+}
+
+void link_up(const struct link *link)
+{
+	link_raise(link);
+	link_wait_for_carrier(link);
+	/* Only IPv4 keeps the addresses of a link that is down. */
+	if (link->address.any.sa_family == AF_INET6)
+		address_add(link->host, link->index, link->address);
+}
+
+struct link link_add_vlan(const struct link *link, int flags, union address address)
+{
+	struct link vlan = { link->host, link->index + 1000, "tagged", address };
+	struct ifla_vlan_flags change = { flags, VLAN_FLAG_REORDER_HDR };
+	struct ifinfomsg head = { .ifi_index = vlan.index };
+	struct nlattr *info, *data;
+	struct request request;
+	uint16_t id = 5;
+
+	request_start(&request, RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL, &head, sizeof(head));
+	request_put_string(&request, IFLA_IFNAME, vlan.name);
+	request_put_u32(&request, IFLA_LINK, link->index);
+	info = nest_start(&request, IFLA_LINKINFO);
+	request_put_string(&request, IFLA_INFO_KIND, "vlan");
+	data = nest_start(&request, IFLA_INFO_DATA);
+	request_put(&request, IFLA_VLAN_ID, &id, sizeof(id));
+	request_put(&request, IFLA_VLAN_FLAGS, &change, sizeof(change));
+	nest_end(&request, data);
+	nest_end(&request, info);
+	host_change(vlan.host, &request);
+	link_raise(&vlan);
+	link_configure(&vlan);
+	return vlan;
+}
+
+static void change_route(const struct link *link, int type, int flags)
+{
+	union address subnet = link->address;
+	struct rtmsg head = {
+		.rtm_family = subnet.any.sa_family,
+		.rtm_dst_len = prefix_length(subnet),
+		.rtm_table = RT_TABLE_MAIN,
+		.rtm_protocol = RTPROT_KERNEL,
+		.rtm_scope = RT_SCOPE_LINK,
+		.rtm_type = RTN_UNICAST,
+	};
+	struct request request;
+
+	if (head.rtm_family == AF_INET)
+		subnet.v4.sin_addr.s_addr &= htonl(0xffffff00);
+	request_start(&request, type, flags, &head, sizeof(head));
+	put_ip(&request, RTA_DST, subnet);
+	request_put_u32(&request, RTA_OIF, link->index);
+	host_change(link->host, &request);
+}
+
+void link_delete_route(const struct link *link)
+{
+	change_route(link, RTM_DELROUTE, 0);
+}
+
+void link_add_route(const struct link *link)
+{
+	change_route(link, RTM_NEWROUTE, NLM_F_CREATE);
+}
+
 void link_offload(const struct link *link, int command, bool on)
 {
 	struct ethtool_value value = { .cmd = command, .data = on };
@@ -217,6 +300,18 @@ void link_impair(const struct link *link, struct faults faults)
 	request_put(&request, TCA_NETEM_CORRUPT, &corrupt, sizeof(corrupt));
 	nest_end(&request, options);
 	host_change(link->host, &request);
+}
+
+void link_repair(const struct link *link)
+{
+	struct tcmsg head = { .tcm_ifindex = link->index, .tcm_parent = TC_H_ROOT };
+	struct request request;
+	int error;
+
+	request_start(&request, RTM_DELQDISC, 0, &head, sizeof(head));
+	error = request_send(link->host->rtnetlink, &request, NULL, NULL);
+	require(!error || error == -ENOENT);
+	link_set(link, IFLA_GSO_MAX_SEGS, UINT16_MAX);
 }
 
 static void change_ingress(const struct link *link, int type, int flags)

@@ -37,6 +37,16 @@ void link_add(struct link *first, struct host *first_host, struct link *second,
 void link_move(struct link *link, struct host *host);
 /* Until the end that stayed has noticed the carrier's return, it drops what it is to send. */
 void link_wait_for_carrier(const struct link *link);
+/* Takes both ends away. */
+void link_delete(const struct link *link);
+/* Switches the end off, and on again with its address. */
+void link_down(const struct link *link);
+void link_up(const struct link *link);
+/* A VLAN on top of the end. Its @flags are those of VLAN_FLAG_*. */
+struct link link_add_vlan(const struct link *link, int flags, union address address);
+/* Of the route to the end's own subnet. */
+void link_delete_route(const struct link *link);
+void link_add_route(const struct link *link);
 bool link_exists(const struct link *link);
 /* Sets a 32-bit attribute, such as IFLA_MTU. */
 void link_set(const struct link *link, int attribute, uint32_t value);
@@ -49,6 +59,8 @@ void link_offloads_off(const struct link *link);
 struct rtnl_link_stats64 link_counters(const struct link *link);
 
 void link_impair(const struct link *link, struct faults faults);
+/* Ends link_impair(), if it is in force. */
+void link_repair(const struct link *link);
 /* These silently drop what arrives. */
 void link_block(const struct link *link);
 void link_block_marked(const struct link *link);

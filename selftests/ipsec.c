@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+/* SRD obeys the host's IPsec policies, and transparent mode leaves alone what they cover. */
+#include "lib/test.h"
+#include "lib/ipsec.h"
+#include "lib/keys.h"
+#include "lib/ordinary.h"
+#include "lib/topology.h"
+
+/* The hosts have cached their routes, and learnt an MTU that leaves no room for ESP. */
+TEST_F(each_ip, a_new_policy_covers_peers_that_know_each_other)
+{
+	int tap;
+
+	exchange(&net, 4, 20 * KIB);
+	wait_until(!unacknowledged(net.tx));
+	ipsec_protect(&net, IPPROTO_UDP);
+	tap = link_tap(&net.b_link);
+	exchange(&net, 4, 20 * KIB);
+	EXPECT_EQ(tap_count_plain(tap, IPPROTO_UDP), 0);
+	EXPECT_EQ(counter(net.b, "rx_ipsec_policy"), 0);
+}
+
+/* With a key, what a listed host sends outside its tunnel is otherwise dropped. */
+TEST_F(each_ip, protected_tcp_is_neither_carried_nor_refused)
+{
+	int tap = link_tap(&net.b_link);
+
+	ipsec_protect(&net, IPPROTO_TCP);
+	share_key(&net, 1);
+	list_host(net.a, net.b_link.address, CARRY_TCP);
+	list_host(net.b, net.a_link.address, CARRY_TCP);
+	stream_both_ways(tcp_pair(&net), 50 * KIB);
+	EXPECT_GT(tap_count_plain(tap, IPPROTO_ESP), 0);
+	EXPECT_EQ(counter(net.a, "tunnel_sent"), 0);
+	EXPECT_EQ(counter(net.b, "tunnel_bypassed"), 0);
+}
+
+TEST_F(each_ip, a_tunnel_runs_over_protected_udp)
+{
+	int tap;
+
+	ipsec_protect(&net, IPPROTO_UDP);
+	carry(&net, CARRY_TCP);
+	tap = link_tap(&net.b_link);
+	stream_both_ways(tcp_pair(&net), 100 * KIB);
+	EXPECT_EQ(tap_count_plain(tap, IPPROTO_TCP), 0);
+}
+
+TEST_HARNESS_MAIN
