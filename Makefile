@@ -5,7 +5,7 @@ KDIR	?= /lib/modules/$(shell uname -r)/build
 RELEASE	= $(shell awk -F'"' '/UTS_RELEASE/ { print $$2 }' $(KDIR)/include/generated/utsrelease.h)
 SPHINX	?= sphinx-build
 # The lab's kernels: `make test` runs on all of these, the other targets on the first.
-KERNELS	?= 6.12 6.1 debug
+KERNELS	?= 6.12 6.1 rt debug
 KERNEL	:= $(firstword $(KERNELS))
 LAB	:= tools/lab
 JOBS	:= -j$(shell nproc)
@@ -68,6 +68,19 @@ test: lab mpi programs
 	$(LAB)/install-deps deb test
 	$(LAB)/run-tests "$(KERNELS)" $(TESTS)
 
+# SOAK_SEED repeats an earlier run's choices, as in: make soak SOAK_SECONDS=60 SOAK_SEED=7
+soak:
+	$(LAB)/install-deps lab test
+	SOAK_SECONDS=$(or $(SOAK_SECONDS),1800) SOAK_SEED=$(or $(SOAK_SEED),$$(date +%s)) \
+		SOAK_RELOADS=$(or $(SOAK_RELOADS),200) \
+		$(LAB)/run-tests debug module:many_rounds_of_traffic soak
+	@grep '^# soak:' build/test-logs/debug/soak.log
+
+# ADD=1 keeps the counts of earlier runs, as in: make coverage TESTS=poll ADD=1
+coverage: lab
+	$(LAB)/install-deps test
+	$(LAB)/coverage $(if $(ADD),-a) $(TESTS)
+
 # SCENARIOS narrows the run, as in: make bench SCENARIOS=loss
 bench: lab programs
 ifneq ($(SCENARIOS),libfabric)
@@ -108,4 +121,4 @@ clean:
 	test ! -e Module.symvers || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
 
 .PHONY: all module tools man no-man docs install uninstall deb lab mpi programs test bench bench-guard bench-locks profile \
-	demo shell lint clean
+	soak coverage demo shell lint clean
