@@ -106,9 +106,11 @@ static int open_initial_port(void)
 {
 	int err = srd_listener_open(srd_net(&init_net));
 
-	if (err)
-		pr_err("cannot open UDP port %u (error %d); see the udp_port parameter\n",
-		       udp_port, err);
+	if (err == -EADDRINUSE)
+		pr_err("UDP port %u is taken; see srdctl doctor, and the udp_port parameter\n",
+		       udp_port);
+	else if (err)
+		pr_err("cannot open UDP port %u (error %d)\n", udp_port, err);
 	return err;
 }
 

@@ -101,13 +101,13 @@ json_and_usage() {
 port_taken() {
 	hold_port s1
 	doctor s1 broken:port $b
-	says "UDP port 4797 is taken by perl (pid $started)"
+	says "UDP port 4797 is taken by perl (pid $started), with an IPv4 socket of user root"
 	says 'unchecked peer needs the UDP port'
 	says 'remedy: free the port'
 	json_doctor s1 broken:port
 	check_holds port '.port == 4797 and (.remedy | test("config set udp-port"))'
 	unprivileged_doctor s1 broken:port
-	says 'taken by a socket of user root'
+	says 'taken by an IPv4 socket of user root'
 	free_port
 }
 

@@ -5,6 +5,8 @@
 #include "lib/test.h"
 #include "lib/keys.h"
 
+#include <linux/capability.h>
+
 /* Reserved for Econet, which Linux no longer has. */
 #define SPARE_FAMILY	19
 
@@ -258,6 +260,22 @@ TEST_F(module, udp_port_parameter)
 	EXPECT_EQ(setting(net.a, "udp-port"), 4800);
 	EXPECT_TRUE(host_udp_port_taken(net.a, 4800));
 	EXPECT_FALSE(host_udp_port_taken(host_initial(), DEFAULT_UDP_PORT));
+}
+
+/* So that the operator can choose a port that no user can take first. */
+TEST_F(module, privileged_udp_port_opens_for_any_user)
+{
+	struct host *host;
+
+	ASSERT_EQ(unload(), 0);
+	ASSERT_TRUE(load("udp_port=797"));
+	host = host_new();
+	drop_capability(CAP_NET_BIND_SERVICE);
+	EXPECT_EQ(try_bind(host_socket(host, AF_INET, SOCK_DGRAM, 0), wildcard(AF_INET, 797)),
+		  -EACCES);
+	srd_open(host);
+	/* To choose one still takes the privilege. */
+	EXPECT_EQ(try_configure(host, "udp-port", 798), -EACCES);
 }
 
 TEST_HARNESS_MAIN

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A change needs CAP_NET_ADMIN over the namespace of the netlink socket. Reading needs nothing. */
 #include <sched.h>
-#include <sys/syscall.h>
 
 #include "lib/test.h"
 #include "lib/peer.h"
@@ -10,17 +9,6 @@
 #include <linux/rtnetlink.h>
 
 #define LOOPBACK	address("127.0.0.1", 0)
-
-/* The others stay, because the library needs them to enter namespaces. */
-static void drop_capability(int capability)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[2];
-
-	must(syscall(SYS_capget, &header, sets));
-	sets[CAP_TO_INDEX(capability)].effective &= ~CAP_TO_MASK(capability);
-	must(syscall(SYS_capset, &header, sets));
-}
 
 static void check_change(int fd, struct request *request, int expected)
 {

@@ -78,7 +78,10 @@ int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info)
 	}
 	err = srd_listener_open(sn);
 	if (err) {
-		GENL_SET_ERR_MSG(info, "Cannot open the udp-port");
+		if (err == -EADDRINUSE)
+			GENL_SET_ERR_MSG(info, "Another socket has the udp-port; see srdctl doctor");
+		else
+			GENL_SET_ERR_MSG(info, "Cannot open the udp-port");
 		return err;
 	}
 	err = route_ping(info, &hosts);

@@ -5,11 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "check.h"
 #include "task.h"
+
+#include <linux/capability.h>
 
 static atomic_bool signal_handled;
 
@@ -111,4 +114,14 @@ void hog_cpu(bool on)
 
 	move_to_cpu(must(sched_getcpu()));
 	must(sched_setscheduler(0, on ? SCHED_FIFO : SCHED_OTHER, &priority));
+}
+
+void drop_capability(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[2];
+
+	must(syscall(SYS_capget, &header, sets));
+	sets[CAP_TO_INDEX(capability)].effective &= ~CAP_TO_MASK(capability);
+	must(syscall(SYS_capset, &header, sets));
 }

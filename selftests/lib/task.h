@@ -32,5 +32,7 @@ void hog_cpu(bool on);
 
 /* Waits for a forked child, and tells whether it exited with 0. */
 bool child_succeeds(pid_t child);
+/* The others stay, because the library needs them to enter namespaces. */
+void drop_capability(int capability);
 
 #endif

@@ -10,13 +10,18 @@ namespace srd::doctor {
 namespace {
 
 struct Holder {
+	const char *family;
 	std::uint32_t uid = 0;
 	std::uint64_t inode = 0;
 };
 
-std::optional<Holder> find_holder(std::uint16_t port)
+// SRD needs the port on every address of both families, so any of these is in its way.
+std::vector<Holder> find_holders(std::uint16_t port)
 {
-	for (const char *name : {"/proc/net/udp", "/proc/net/udp6"}) {
+	std::vector<Holder> holders;
+
+	for (const auto &[name, family] :
+	     {std::pair("/proc/net/udp", "IPv4"), std::pair("/proc/net/udp6", "IPv6")}) {
 		std::ifstream table(name);
 		std::string line;
 
@@ -24,26 +29,43 @@ std::optional<Holder> find_holder(std::uint16_t port)
 		while (std::getline(table, line)) {
 			std::istringstream columns(line);
 			std::string local, skip;
-			Holder holder;
+			Holder holder{family};
 
 			columns >> skip >> local >> skip >> skip >> skip >> skip >> skip >>
 				holder.uid >> skip >> holder.inode;
 			if (std::stoul(local.substr(local.find(':') + 1), nullptr, 16) == port)
-				return holder;
+				holders.push_back(holder);
 		}
 	}
-	return std::nullopt;
+	return holders;
 }
 
-std::string describe(const Holder &holder)
+std::string describe(const Holder &holder, const Process &owner)
 {
-	std::map<std::uint64_t, Process> owners{{holder.inode, {}}};
+	const std::string socket =
+		std::string("an ") + holder.family + " socket of user " + user_name(holder.uid);
 
-	find_owners(owners);
-	if (const Process &owner = owners[holder.inode]; owner.pid != 0)
-		return owner.program + " (pid " + std::to_string(owner.pid) + ")";
-	return "a socket of user " + user_name(holder.uid) +
+	if (owner.pid != 0)
+		return owner.program + " (pid " + std::to_string(owner.pid) + "), with " + socket;
+	return socket +
 	       ", which belongs to a tunnel in the kernel or to a process hidden from this user";
+}
+
+std::string describe(std::span<const Holder> holders)
+{
+	constexpr std::size_t most = 4;
+	const auto named = holders.first(std::min(most, holders.size()));
+	std::map<std::uint64_t, Process> owners;
+	std::vector<std::string> parts;
+
+	for (const auto &holder : named)
+		owners.try_emplace(holder.inode);
+	find_owners(owners);
+	for (const auto &holder : named)
+		parts.push_back(describe(holder, owners[holder.inode]));
+	if (holders.size() > most)
+		parts.push_back(std::to_string(holders.size() - most) + " more");
+	return joined(parts, "; and by ");
 }
 
 } // namespace
@@ -56,9 +78,10 @@ Finding check_port(const std::optional<Local> &local)
 
 	if (local && local->listening)
 		return {Status::ok, port + " is open", "", details};
-	if (const auto holder = find_holder(number))
-		return {Status::broken, port + " is taken by " + describe(*holder),
-			std::string("free the port, or move SRD on every host: ") +
+	if (const auto holders = find_holders(number); !holders.empty())
+		return {Status::broken, port + " is taken by " + describe(holders),
+			std::string("free the port, or move SRD on every host, best to one below "
+				    "1024, which no user can take: ") +
 				(local ? "srdctl config set udp-port PORT"
 				       : "modprobe srd udp_port=PORT"),
 			details};

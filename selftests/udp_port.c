@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/* SRD has its UDP port in both families and alone, or not at all. */
+#include "lib/test.h"
+#include "lib/peer.h"
+
+#define OTHER_PORT	5000
+
+struct rival {
+	const char *address;
+	int option;		/* of SOL_SOCKET; or 0 */
+};
+
+static const struct rival rivals[] = {
+	{ "0.0.0.0" },
+	{ "::" },
+	{ "127.0.0.1", SO_REUSEADDR },
+	{ "0.0.0.0", SO_REUSEPORT },
+	{ "::", SO_REUSEADDR },
+	{ "::1", SO_REUSEPORT },
+};
+
+/* Each takes one family only. Returns the socket, or minus the error. */
+static int take_port(struct host *host, struct rival rival, int port)
+{
+	union address name = address(rival.address, port);
+	int fd = host_socket(host, name.any.sa_family, SOCK_DGRAM, 0), error;
+
+	if (name.any.sa_family == AF_INET6)
+		set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1);
+	if (rival.option)
+		set_option(fd, SOL_SOCKET, rival.option, 1);
+	error = try_bind(fd, name);
+	if (error)
+		close(fd);
+	return error ?: fd;
+}
+
+static void note_listening(const struct nlmsghdr *reply, void *listening)
+{
+	*(bool *)listening = attribute(reply, SRD_A_INFO_LISTENING);
+}
+
+static bool is_listening(struct host *host)
+{
+	struct request request;
+	bool listening = false;
+
+	start_command(&request, SRD_CMD_INFO_GET, 0);
+	require(!send_command(host, &request, note_listening, &listening));
+	return listening;
+}
+
+/* Each rival's bind also shows that the attempt before it left no family open. */
+TEST(taken_before_the_first_socket)
+{
+	struct host *host = host_new();
+	struct request request;
+
+	for (int i = 0; i < ARRAY_SIZE(rivals); i++) {
+		int fd = take_port(host, rivals[i], module_parameter("udp_port"));
+
+		ASSERT_GE(fd, 0);
+		EXPECT_EQ(host_socket(host, module_parameter("family"), SOCK_DGRAM, 0),
+			  -EADDRINUSE);
+		EXPECT_FALSE(is_listening(host));
+		start_command(&request, SRD_CMD_PING, 0);
+		put_ip(&request, SRD_A_PING_REMOTE, address("127.0.0.1", 0));
+		EXPECT_EQ(send_command(host, &request, NULL, NULL), -EADDRINUSE);
+		EXPECT_TRUE(strstr(request.complaint, "Another socket has the udp-port"));
+		close(fd);
+	}
+	EXPECT_TRUE(is_listening(host));
+}
+
+TEST(operator_can_move_away_from_a_taken_port)
+{
+	struct host *host = host_new();
+
+	ASSERT_GE(take_port(host, rivals[0], module_parameter("udp_port")), 0);
+	configure(host, "udp-port", OTHER_PORT);
+	ping(host, address("127.0.0.1", 0));
+}
+
+TEST_F(direct, taken_before_a_move)
+{
+	for (int i = 0; i < ARRAY_SIZE(rivals); i++) {
+		int fd = take_port(net.b, rivals[i], OTHER_PORT);
+
+		ASSERT_GE(fd, 0);
+		EXPECT_EQ(try_configure(net.b, "udp-port", OTHER_PORT), -EADDRINUSE);
+		close(fd);
+	}
+	EXPECT_EQ(setting(net.b, "udp-port"), module_parameter("udp_port"));
+	deliver(net.tx, &net.to, net.rx, 100);
+}
+
+/* Not even by root, who counts as the owner of SRD's sockets. */
+TEST(cannot_be_shared_once_open)
+{
+	struct host *host = host_new();
+
+	srd_open(host);
+	for (int i = 0; i < ARRAY_SIZE(rivals); i++)
+		EXPECT_EQ(take_port(host, rivals[i], module_parameter("udp_port")), -EADDRINUSE);
+}
+
+TEST_HARNESS_MAIN
