@@ -9,10 +9,12 @@
 
 #include "core/overrides.c"
 #include "core/pages.c"
+#include "core/policy.c"
 #include "core/pool.c"
 #include "core/ranges.c"
 #include "core/replay.c"
 #include "core/settings.c"
+#include "core/sorted.c"
 
 #include "wire/chain.c"
 #include "wire/codec.c"
@@ -96,6 +98,7 @@
 #include "netlink/netlink.c"
 #include "netlink/peers.c"
 #include "netlink/ping.c"
+#include "netlink/rules.c"
 #include "netlink/sockets.c"
 #include "netlink/stats.c"
 

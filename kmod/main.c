@@ -32,6 +32,7 @@ static void free_net(struct srd_net *sn)
 	srd_ports_exit(sn);
 	srd_granter_exit(sn);
 	kvfree(rcu_access_pointer(sn->overrides));
+	kvfree(rcu_access_pointer(sn->policy));
 	free_percpu(sn->counters);
 }
 

@@ -4,6 +4,7 @@
 
 #include "lib/test.h"
 #include "lib/ipsec.h"
+#include "lib/policy.h"
 #include "lib/topology.h"
 #include "lib/trace.h"
 #include "lib/wire.h"
@@ -351,6 +352,22 @@ TEST_F(drop, rx_ipsec_policy)
 	watch(net.b);
 	inject(&sample, sizeof(sample));
 	dropped_as("rx_ipsec_policy");
+}
+
+TEST_F(drop, rx_denied_port)
+{
+	allow(net.b, .port = PORT + 1);
+	watch(net.b);
+	send_one(net.tx, &net.to, 0, SIZE);
+	dropped_as("rx_denied_port");
+}
+
+TEST_F(drop, rx_denied_source)
+{
+	allow(net.a, "192.0.2.0/24");
+	watch(net.a);
+	inject_to(address("127.0.0.1", 0), &sample, sizeof(sample));
+	EXPECT_EQ(dropped_as("rx_denied_source"), 1);
 }
 
 static char sealed[sizeof(sample) + TRAILER_SIZE];

@@ -165,6 +165,17 @@ def settings_and_counters() -> None:
     assert any(row["name"] == "peers" and row["gauge"] for row in call("stats-get"))
 
 
+def rules() -> None:
+    wanted = [{"type": "receive", "first-port": 7, "last-port": 9, "prefix-length": 127},
+              {"type": "open", "group": 5}]
+    spare = {"type": "open", "group": 6}
+    call("config-set", {"rule": [spare, wanted[1], {**wanted[0], "prefix": packed(SILENT)},
+                                 {**spare, "delete": True}]})
+    tap.equal(call("rule-get"), [{**wanted[0], "prefix": SILENT}, wanted[1]])
+    call("config-set", {"flush-rules": True})
+    tap.equal(call("rule-get"), [])
+
+
 def keys() -> None:
     added = call("key-add", {"secret": bytes(range(32))})[0]
     tap.equal([key["fingerprint"] for key in call("key-get")], [added["fingerprint"]])
@@ -217,6 +228,5 @@ def replies_had_every_attribute_and_no_other() -> None:
         tap.equal(seen[name], set(message.get("attributes", [])), name)
 
 
-tap.run([commands_flags_and_groups, policies, settings_and_counters, keys, peers_and_paths,
-         sockets_and_events,
-         tunnels, replies_had_every_attribute_and_no_other])
+tap.run([commands_flags_and_groups, policies, settings_and_counters, rules, keys, peers_and_paths,
+         sockets_and_events, tunnels, replies_had_every_attribute_and_no_other])

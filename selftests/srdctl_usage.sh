@@ -83,6 +83,9 @@ completes_commands() {
 	: >"$scratch/srd.conf"
 	offers "config apply $scratch/s" "$scratch/srd.conf"
 	offers 'path set fd00::2 5 ' 'disable enable'
+	offers 'policy add ' 'port from group'
+	offers 'policy del port 7 ' from
+	offers 'policy add group roo' root
 	offers 'perf ' 'server client compare'
 	offers 'perf client --tcp --l' --latency
 	offers 'perf client -m ' 'unordered ordered idempotent unreliable'
@@ -90,7 +93,7 @@ completes_commands() {
 
 completes_from_the_module() {
 	ctl 0 -j config
-	offers 'config set ecn on ' "$(jq -r 'del(.overrides) | keys_unsorted | join(" ")' <<<"$output")"
+	offers 'config set ecn on ' "$(jq -r 'del(.overrides, .rules) | keys_unsorted | join(" ")' <<<"$output")"
 	offers 'config set congestion ' 'sender credit both default'
 	offers 'peer set fd00::/8 rate-limit ' 'none default'
 	offers 'peer set fd00::/8 max-' max-message

@@ -161,6 +161,22 @@ definitions:
       -
         name: no-memory
         doc: Of single packets only.
+  -
+    type: enum
+    name: rule-type
+    name-prefix: srd-rule-
+    doc: >-
+      What a rule allows. Until a namespace has a rule of a type, all of that is
+      allowed. A type never gains a condition: a new condition takes a new type.
+    entries:
+      -
+        name: receive
+        doc: >-
+          Messages from ``prefix`` to the ports from ``first-port`` to
+          ``last-port``. Replies need no rule.
+      -
+        name: open
+        doc: The members of ``group`` may open sockets and ping.
 
 attribute-sets:
   -
@@ -262,7 +278,7 @@ attribute-sets:
     name: config
     name-prefix: srd-a-config-
     enum-name:
-    doc: A change of settings.
+    doc: A change of settings and rules.
     attributes:
       -
         name: setting
@@ -276,7 +292,69 @@ attribute-sets:
       -
         name: replace
         type: flag
-        doc: Start from the defaults, with no overrides.
+        doc: Start from the defaults, with no overrides or rules.
+      -
+        name: rule
+        type: nest
+        nested-attributes: rule
+        multi-attr: true
+        doc: >-
+          Adds or deletes a rule, in the order given. To add one that is there
+          already is no error.
+      -
+        name: flush-rules
+        type: flag
+        doc: Start with no rules.
+  -
+    name: rule
+    name-prefix: srd-a-rule-
+    enum-name:
+    doc: A rule of the policy. A condition that its type lacks is refused.
+    attributes:
+      -
+        name: type
+        type: u32
+        enum: rule-type
+        checks:
+          max: 1
+        doc: What it allows.
+      -
+        name: delete
+        type: flag
+        doc: >-
+          In a request: removes the rule that is just like this one, or fails
+          with ``ENOENT``.
+      -
+        name: prefix
+        type: binary
+        display-hint: ipv6
+        checks:
+          max-len: 16
+        doc: >-
+          The sources, with the host bits zero. If absent, any address of either
+          family.
+      -
+        name: prefix-length
+        type: u32
+        checks:
+          max: 128
+        doc: In bits; the whole address if absent.
+      -
+        name: first-port
+        type: u16
+        checks:
+          min: 1
+        doc: A local SRD port. If absent, all of them.
+      -
+        name: last-port
+        type: u16
+        checks:
+          min: 1
+        doc: The same as ``first-port`` if absent.
+      -
+        name: group
+        type: u32
+        doc: A group ID, in the caller's user namespace.
   -
     name: setting-change
     subset-of: setting
@@ -800,8 +878,9 @@ operations:
     -
       name: config-set
       doc: >-
-        Changes settings and overrides, all or none. A namespace holds at most
-        4096 overrides, each being one setting for one prefix.
+        Changes settings, overrides and rules, all or none. A namespace holds at
+        most 4096 rules, and 4096 overrides, each being one setting for one
+        prefix.
       attribute-set: config
       flags: [ uns-admin-perm ]
       do:
@@ -809,6 +888,8 @@ operations:
           attributes:
             - setting
             - replace
+            - rule
+            - flush-rules
     -
       name: stats-get
       doc: Lists the counters and gauges.
@@ -1032,6 +1113,21 @@ operations:
             - received
             - queued
             - held
+    -
+      name: rule-get
+      doc: >-
+        Lists the rules, sorted by type and prefix. Sets ``NLM_F_DUMP_INTR`` if
+        the configuration changes meanwhile.
+      attribute-set: rule
+      dump:
+        reply:
+          attributes:
+            - type
+            - prefix
+            - prefix-length
+            - first-port
+            - last-port
+            - group
 
 mcast-groups:
   list:

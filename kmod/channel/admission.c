@@ -1,6 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "channel/admission.h"
 
+noinline bool srd_admission_is_reply(struct srd_peer *peer, const struct srd_packet *packet)
+{
+	struct sock *sk = srd_admission_socket(peer, packet);
+
+	return sk && srd_channel_is_solicited(peer, sk, packet->headers.data.source_port);
+}
+
+bool srd_receivers_await(struct srd_net *sn, const struct srd_packet *packet)
+{
+	const struct srd_data_header *data = &packet->headers.data;
+	struct sock *sk;
+
+	if (packet->headers.common.type != SRD_DATA)
+		return false;
+	sk = srd_port_lookup(sn, &packet->arrival, data->destination_port, data->source_port);
+	return sk && srd_sock_is_connected(sk);
+}
+
 static struct srd_channel *open_for(struct srd_peer *peer, const struct srd_packet *packet)
 {
 	const struct srd_data_header *data = &packet->headers.data;
@@ -19,8 +37,12 @@ static struct srd_channel *open_for(struct srd_peer *peer, const struct srd_pack
 struct srd_channel *srd_admission_find(struct srd_peer *peer, const struct srd_packet *packet,
 				       enum srd_rejection *verdict)
 {
-	struct srd_channel *channel = open_for(peer, packet);
+	struct srd_channel *channel;
 
+	*verdict = SRD_DENIED;
+	if (srd_admission_is_denied(peer, packet))
+		return NULL;
+	channel = open_for(peer, packet);
 	*verdict = SRD_REJECT_NO_SOCKET;
 	if (!IS_ERR(channel))
 		return channel;

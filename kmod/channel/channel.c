@@ -228,6 +228,15 @@ static struct srd_endpoint remote_end(const struct srd_hosts *hosts, __be16 port
 	};
 }
 
+/* Has @sk asked to hear from that port of @peer, which is locked? */
+bool srd_channel_is_solicited(struct srd_peer *peer, struct sock *sk, __be16 remote_port)
+{
+	struct srd_endpoint remote = remote_end(&peer->hosts, remote_port);
+	struct srd_channel *channel = srd_sock_find_channel(sk, peer, &remote);
+
+	return (channel && channel->solicited) || srd_sock_is_connected(sk);
+}
+
 /* Finds or makes a channel. It is lent for as long as the peer's lock is held. */
 struct srd_channel *srd_channel_open(struct srd_peer *peer, struct sock *sk, __be16 local_port,
 				     __be16 remote_port)
@@ -261,6 +270,7 @@ struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts 
 	struct srd_endpoint remote = remote_end(hosts, remote_port);
 	struct srd_channel *channel;
 	struct srd_peer *peer;
+	u32 count;
 
 	/* Or sends that are refused would still use up the namespace's peers. */
 	if (!srd_sock_may_reach(sk, &remote))
@@ -268,9 +278,12 @@ struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts 
 	peer = srd_peers_lock_or_add(srd_net(sock_net(sk)), hosts);
 	if (IS_ERR(peer))
 		return ERR_CAST(peer);
+	count = peer->flows.channel_count;
 	channel = srd_channel_open(peer, sk, local_port, remote_port);
-	if (!IS_ERR(channel))
+	if (!IS_ERR(channel)) {
+		channel->solicited |= peer->flows.channel_count > count;
 		srd_channel_hold(channel);
+	}
 	srd_peer_unlock(peer);
 	return channel;
 }

@@ -56,6 +56,7 @@ struct srd_channel {
 	struct list_head peer_node;
 	bool orphan;			/* the socket has closed */
 	bool retired;
+	bool solicited;			/* this end began it, so what arrives is a reply */
 	u64 active_at;
 	struct timer_list timer;
 	u64 timer_at;
@@ -83,6 +84,7 @@ struct srd_channel *srd_channel_open(struct srd_peer *peer, struct sock *sk, __b
 struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts *hosts,
 					__be16 local_port, __be16 remote_port);
 struct srd_channel *srd_channel_open_tunnel(struct srd_peer *peer, struct srd_tunnel *tunnel);
+bool srd_channel_is_solicited(struct srd_peer *peer, struct sock *sk, __be16 remote_port);
 void srd_channel_close(struct srd_channel *channel);
 void srd_channel_put(struct srd_channel *channel);
 void srd_channel_set_timer(struct srd_channel *channel, u64 due);

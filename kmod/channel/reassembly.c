@@ -10,6 +10,8 @@ static enum srd_rejection open_flow(struct srd_peer *peer, const struct srd_pack
 {
 	u64 flow = be64_to_cpu(packet->headers.data.flow);
 
+	if (srd_admission_is_denied(peer, packet))
+		return SRD_DENIED;
 	if (!srd_admission_is_wanted(peer, packet))
 		return SRD_REJECT_NO_SOCKET;
 	if (srd_ranges_covers(&peer->flows.seen, flow, flow + 1))
@@ -275,6 +277,13 @@ static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *pack
 	return assemble(peer, receiver, packet, duplicate);
 }
 
+/* The sender is not told a forbidden port from one without a socket. */
+static enum srd_rejection deny(struct srd_peer *peer, const struct srd_packet *packet)
+{
+	srd_peer_drop(peer, rx_denied_port, packet->count);
+	return SRD_REJECT_NO_SOCKET;
+}
+
 enum srd_rejection srd_receivers_input(struct srd_peer *peer, struct srd_packet *packet,
 				       bool *duplicate)
 {
@@ -288,7 +297,9 @@ enum srd_rejection srd_receivers_input(struct srd_peer *peer, struct srd_packet 
 	if (likely(verdict == SRD_ACCEPTED))
 		return verdict;
 
-	if (verdict == SRD_REJECT_FULL && mode == SRD_UNRELIABLE)
+	if (verdict == SRD_DENIED)
+		verdict = deny(peer, packet);
+	else if (verdict == SRD_REJECT_FULL && mode == SRD_UNRELIABLE)
 		srd_peer_drop(peer, rx_unreliable_full, packet->count);
 	else if (verdict == SRD_REJECT_FULL)
 		srd_peer_drop(peer, rx_full, packet->count);

@@ -241,6 +241,31 @@ u64 srd_receivers_check(struct srd_channel *channel)
 	return due;
 }
 
+static bool is_still_allowed(struct srd_peer *peer, const struct srd_receiver *receiver)
+{
+	return srd_policy_admits(peer->sn, &peer->hosts.remote, receiver->local_port) ||
+	       (receiver->channel &&
+		srd_channel_is_solicited(peer, receiver->channel->sk, receiver->remote_port));
+}
+
+/* A flow that has lost its socket must ask for one again, and is then denied. */
+void srd_receivers_review(struct srd_peer *peer)
+{
+	struct rb_node *node, *next;
+
+	for (node = rb_first(&peer->flows.receivers); node; node = next) {
+		struct srd_receiver *receiver = receiver_of(node);
+
+		next = rb_next(node);
+		if (is_still_allowed(peer, receiver))
+			continue;
+		if (holds_messages(receiver))
+			srd_receiver_forget(peer, receiver);
+		else if (receiver->channel)
+			set_aside(peer, receiver);
+	}
+}
+
 void srd_receivers_close(struct srd_peer *peer, u64 flow)
 {
 	struct srd_receiver *receiver = srd_receiver_find(peer, flow);

@@ -31,9 +31,10 @@ struct srd_net {
 	u32 seal_time;				/* ns for a KiB, as measured; lockless */
 	u64 settings[SRD_SETTING_COUNT];
 	struct srd_overrides __rcu *overrides;	/* or NULL */
-	u32 generation;				/* counts changes to those two */
+	struct srd_policy __rcu *policy;	/* or NULL */
+	u32 generation;				/* counts changes to those three */
 	atomic_t gauges[SRD_GAUGE_COUNT];
-	/* Serialises changes to the settings, the keys and @listener. Readers do without. */
+	/* Serialises changes to the configuration, the keys and @listener. Readers do without. */
 	struct mutex mutex;
 };
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
-#include <net/ipv6.h>
 
 #include "core/overrides.h"
+#include "core/sorted.h"
 
 /* @from may be NULL. The copy has room for @capacity entries, which must be enough. */
 struct srd_overrides *srd_overrides_copy(const struct srd_overrides *from, u32 capacity)
@@ -15,58 +15,26 @@ struct srd_overrides *srd_overrides_copy(const struct srd_overrides *from, u32 c
 	return copy;
 }
 
-static int override_compare(const struct srd_override *a, const struct srd_override *b)
+static int override_compare(const void *one, const void *other)
 {
-	return ipv6_addr_cmp(&a->prefix, &b->prefix) ?: (a->length - b->length) ?:
-	       (a->setting - b->setting);
+	const struct srd_override *a = one, *b = other;
+
+	return srd_prefix_compare(&a->prefix, &b->prefix) ?: a->setting - b->setting;
 }
 
-/* Where @entry is or would go. Returns whether it is there. */
-static bool override_find(const struct srd_overrides *overrides, const struct srd_override *entry,
-			  u32 *index)
-{
-	u32 low = 0, high = overrides->count;
-
-	while (low < high) {
-		u32 middle = (low + high) / 2;
-
-		if (override_compare(&overrides->entries[middle], entry) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	*index = low;
-	return low < overrides->count && !override_compare(&overrides->entries[low], entry);
-}
+static const struct srd_sorted_type override_order = {
+	sizeof(struct srd_override), SRD_OVERRIDES_MAX, override_compare
+};
 
 /* @overrides has room for SRD_OVERRIDES_MAX. */
 int srd_overrides_set(struct srd_overrides *overrides, const struct srd_override *entry)
 {
-	u32 index;
-
-	if (!override_find(overrides, entry, &index)) {
-		if (overrides->count == SRD_OVERRIDES_MAX)
-			return -ENOSPC;
-		memmove(overrides->entries + index + 1, overrides->entries + index,
-			(overrides->count++ - index) * sizeof(*entry));
-	}
-	overrides->entries[index] = *entry;
-	return 0;
+	return srd_sorted_set(&override_order, overrides->entries, &overrides->count, entry);
 }
 
 void srd_overrides_unset(struct srd_overrides *overrides, const struct srd_override *entry)
 {
-	u32 index;
-
-	if (override_find(overrides, entry, &index))
-		memmove(overrides->entries + index, overrides->entries + index + 1,
-			(--overrides->count - index) * sizeof(*entry));
-}
-
-static bool applies_to(const struct srd_override *entry, const struct in6_addr *remote)
-{
-	return ipv6_prefix_equal(&entry->prefix, remote, entry->length) &&
-	       ipv6_addr_v4mapped(&entry->prefix) == ipv6_addr_v4mapped(remote);
+	srd_sorted_unset(&override_order, overrides->entries, &overrides->count, entry);
 }
 
 /* Under RCU. */
@@ -78,7 +46,7 @@ u64 srd_overrides_value(struct srd_net *sn, const struct in6_addr *remote, enum 
 	while (i--) {
 		const struct srd_override *entry = &overrides->entries[i];
 
-		if (entry->setting == id && applies_to(entry, remote))
+		if (entry->setting == id && srd_prefix_holds(&entry->prefix, remote))
 			return entry->value;
 	}
 	return READ_ONCE(sn->settings[id]);
@@ -111,7 +79,7 @@ void srd_overrides_resolve(struct srd_net *sn, const struct in6_addr *remote, u6
 	for (i = 0; overrides && i < overrides->count; i++) {
 		const struct srd_override *entry = &overrides->entries[i];
 
-		if (applies_to(entry, remote))
+		if (srd_prefix_holds(&entry->prefix, remote))
 			found[entry->setting] = entry->value;
 	}
 	rcu_read_unlock();

@@ -3,25 +3,18 @@
 #ifndef SRD_CORE_OVERRIDES_H
 #define SRD_CORE_OVERRIDES_H
 
-#include <linux/in6.h>
-
 #include "core/net.h"
+#include "core/prefix.h"
 
 #define SRD_OVERRIDES_MAX	4096
-/* What an IPv4 prefix gains by being mapped into IPv6. */
-#define SRD_MAPPED_BITS		96
 
 struct srd_override {
-	struct in6_addr prefix;
-	u8 length;
+	struct srd_prefix prefix;
 	u8 setting;
 	u64 value;
 };
 
-/*
- * Sorted by prefix and then by length, which puts a prefix after all that
- * contain it. Constant once its namespace has published it; freed through RCU.
- */
+/* Sorted by prefix. Constant once its namespace has published it; freed through RCU. */
 struct srd_overrides {
 	u32 count;
 	struct srd_override entries[];

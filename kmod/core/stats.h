@@ -57,6 +57,7 @@
 	X(tunnel_returned, "Packets that a tunnel gave back to the plain network") \
 	X(tunnel_held, "Carried packets that had to wait for an earlier one") \
 	X(tunnel_gaps, "Times that carried packets stopped waiting for an earlier one") \
+	X(denied_group, "Sockets and pings refused because no rule lists the caller's groups") \
 	X(limit_peers, "Peers refused because of max-peers") \
 	X(limit_channels, "Channels or flows refused because of max-channels") \
 	X(limit_peer_channels, "Channels or flows refused because of max-peer-channels") \
@@ -77,6 +78,8 @@
 	X(rx_full, "Packets rejected because the receive buffer was full") \
 	X(rx_unreliable_full, "Unreliable messages dropped because the receive buffer was full") \
 	X(rx_no_socket, "Packets rejected because no socket takes them") \
+	X(rx_denied_port, "Packets rejected because no rule allows their source on that port") \
+	X(rx_denied_source, "Packets dropped because no rule allows their source at all") \
 	X(rx_too_big, "Packets rejected because of max-message") \
 	X(rx_filtered, "Packets rejected by a socket filter") \
 	X(rx_forgotten_flow, "Packets rejected because their flow is gone") \

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads and changes a namespace's settings. */
+/* Reads and changes a namespace's settings, and changes its rules in the same step. */
 #include "core/overrides.h"
+#include "core/policy.h"
 #include "netlink/netlink.h"
 #include "peer/table.h"
 #include "transparent/mode.h"
@@ -10,6 +11,7 @@
 struct draft {
 	u64 values[SRD_SETTING_COUNT];
 	struct srd_overrides *overrides;
+	struct srd_policy *policy;
 	const struct nlattr *port;	/* what last changed udp-port */
 };
 
@@ -43,12 +45,11 @@ int srd_netlink_config_get(struct sk_buff *skb, struct netlink_callback *cb)
 static bool put_override(struct sk_buff *skb, struct srd_net *sn, int row)
 {
 	const struct srd_override *entry = &srd_overrides_of(sn)->entries[row];
-	u32 length = entry->length - (ipv6_addr_v4mapped(&entry->prefix) ? SRD_MAPPED_BITS : 0);
 
 	return !nla_put_string(skb, SRD_A_SETTING_NAME, srd_settings[entry->setting].name) &&
 	       !nla_put_u64_64bit(skb, SRD_A_SETTING_VALUE, entry->value, SRD_A_SETTING_PAD) &&
-	       !srd_netlink_put_address(skb, SRD_A_SETTING_PREFIX, &entry->prefix) &&
-	       !nla_put_u32(skb, SRD_A_SETTING_PREFIX_LENGTH, length);
+	       srd_netlink_put_prefix(skb, SRD_A_SETTING_PREFIX, SRD_A_SETTING_PREFIX_LENGTH,
+				      &entry->prefix);
 }
 
 int srd_netlink_override_get(struct sk_buff *skb, struct netlink_callback *cb)
@@ -65,29 +66,6 @@ int srd_netlink_override_get(struct sk_buff *skb, struct netlink_callback *cb)
 	return length;
 }
 
-static int read_prefix(struct nlattr **members, struct srd_override *entry,
-		       struct netlink_ext_ack *extack)
-{
-	const struct nlattr *prefix = members[SRD_A_SETTING_PREFIX];
-	const struct nlattr *length = members[SRD_A_SETTING_PREFIX_LENGTH];
-	u32 bits = nla_len(prefix) * BITS_PER_BYTE;
-	struct in6_addr masked;
-
-	if (srd_netlink_get_address(prefix, &entry->prefix, extack))
-		return -EINVAL;
-	if (length && nla_get_u32(length) > bits) {
-		NL_SET_ERR_MSG_ATTR(extack, length, "The prefix is longer than its address");
-		return -EINVAL;
-	}
-	entry->length = 128 - (length ? bits - nla_get_u32(length) : 0);
-	ipv6_addr_prefix(&masked, &entry->prefix, entry->length);
-	if (!ipv6_addr_equal(&masked, &entry->prefix)) {
-		NL_SET_ERR_MSG_ATTR(extack, prefix, "The address has bits set beyond the prefix");
-		return -EINVAL;
-	}
-	return 0;
-}
-
 static int draft_override(struct draft *draft, struct nlattr **members, struct srd_override *entry,
 			  struct netlink_ext_ack *extack)
 {
@@ -96,7 +74,8 @@ static int draft_override(struct draft *draft, struct nlattr **members, struct s
 				    "That setting belongs to the whole namespace");
 		return -EINVAL;
 	}
-	if (read_prefix(members, entry, extack))
+	if (srd_netlink_get_prefix(members[SRD_A_SETTING_PREFIX],
+				   members[SRD_A_SETTING_PREFIX_LENGTH], &entry->prefix, extack))
 		return -EINVAL;
 	if (members[SRD_A_SETTING_RESET]) {
 		srd_overrides_unset(draft->overrides, entry);
@@ -163,22 +142,25 @@ static int draft_setting(struct draft *draft, const struct nlattr *nest,
 static int draft_request(struct draft *draft, struct genl_info *info)
 {
 	const struct nlattr *nest;
-	int left, err;
+	int left, err = 0;
 
 	nlmsg_for_each_attr(nest, info->nlhdr, GENL_HDRLEN, left) {
-		if (nla_type(nest) != SRD_A_CONFIG_SETTING)
-			continue;
-		err = draft_setting(draft, nest, info->extack);
+		if (nla_type(nest) == SRD_A_CONFIG_SETTING)
+			err = draft_setting(draft, nest, info->extack);
+		else if (nla_type(nest) == SRD_A_CONFIG_RULE)
+			err = srd_netlink_draft_rule(draft->policy, nest, info->extack);
 		if (err)
 			return err;
 		cond_resched();
 	}
+	srd_policy_index(draft->policy);
 	return 0;
 }
 
 static int publish(struct srd_net *sn, const struct draft *draft, struct netlink_ext_ack *extack)
 {
 	struct srd_overrides *old = srd_overrides_of(sn), *overrides = NULL;
+	struct srd_policy *old_policy = srd_policy_of(sn), *policy = NULL;
 	int id, err;
 
 	if (srd_overrides_any(draft->overrides, draft->values, SRD_SETTING_TRANSPARENT)) {
@@ -193,30 +175,43 @@ static int publish(struct srd_net *sn, const struct draft *draft, struct netlink
 		if (!overrides)
 			return -ENOMEM;
 	}
+	if (draft->policy->count) {
+		err = -ENOMEM;
+		policy = srd_policy_copy(draft->policy, draft->policy->count);
+		if (!policy)
+			goto free;
+	}
 	/* The last step that can fail. */
 	if (draft->values[SRD_SETTING_UDP_PORT] != srd_setting(sn, UDP_PORT)) {
 		err = srd_listener_move(sn, draft->values[SRD_SETTING_UDP_PORT]);
 		if (err) {
 			NL_SET_ERR_MSG_ATTR(extack, draft->port, "Cannot open that udp-port");
-			kvfree(overrides);
-			return err;
+			goto free;
 		}
 	}
 
 	for (id = 0; id < SRD_SETTING_COUNT; id++)
 		WRITE_ONCE(sn->settings[id], draft->values[id]);
 	rcu_assign_pointer(sn->overrides, overrides);
+	rcu_assign_pointer(sn->policy, policy);
 	sn->generation++;
 	/* This waits for a grace period. */
 	srd_peers_reconfigure(sn);
 	kvfree(old);
+	kvfree(old_policy);
 	return 0;
+
+free:
+	kvfree(policy);
+	kvfree(overrides);
+	return err;
 }
 
 int srd_netlink_config_set(struct sk_buff *skb, struct genl_info *info)
 {
 	struct srd_net *sn = srd_net(genl_info_net(info));
 	bool replace = info->attrs[SRD_A_CONFIG_REPLACE];
+	bool flush = replace || info->attrs[SRD_A_CONFIG_FLUSH_RULES];
 	struct draft draft = {};
 	int id, err = -ENOMEM;
 
@@ -225,11 +220,13 @@ int srd_netlink_config_set(struct sk_buff *skb, struct genl_info *info)
 		draft.values[id] = replace ? srd_settings[id].preset : sn->settings[id];
 	draft.overrides = srd_overrides_copy(replace ? NULL : srd_overrides_of(sn),
 					     SRD_OVERRIDES_MAX);
-	if (draft.overrides)
+	draft.policy = srd_policy_copy(flush ? NULL : srd_policy_of(sn), SRD_RULES_MAX);
+	if (draft.overrides && draft.policy)
 		err = draft_request(&draft, info) ?: publish(sn, &draft, info->extack);
 	srd_transparent_settle(sn);
 	mutex_unlock(&sn->mutex);
 	kvfree(draft.overrides);
+	kvfree(draft.policy);
 	srd_listener_open(sn);
 	return err;
 }

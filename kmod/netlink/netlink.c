@@ -22,9 +22,21 @@ const struct nla_policy srd_setting_policy[SRD_A_SETTING_MAX + 1] = {
 	[SRD_A_SETTING_RESET] = { .type = NLA_FLAG },
 };
 
+const struct nla_policy srd_rule_policy[SRD_A_RULE_MAX + 1] = {
+	[SRD_A_RULE_TYPE] = NLA_POLICY_MAX(NLA_U32, SRD_RULE_OPEN),
+	[SRD_A_RULE_DELETE] = { .type = NLA_FLAG },
+	[SRD_A_RULE_PREFIX] = { .type = NLA_BINARY, .len = sizeof(struct in6_addr) },
+	[SRD_A_RULE_PREFIX_LENGTH] = NLA_POLICY_MAX(NLA_U32, 128),
+	[SRD_A_RULE_FIRST_PORT] = NLA_POLICY_MIN(NLA_U16, 1),
+	[SRD_A_RULE_LAST_PORT] = NLA_POLICY_MIN(NLA_U16, 1),
+	[SRD_A_RULE_GROUP] = { .type = NLA_U32 },
+};
+
 static const struct nla_policy config_policy[SRD_A_CONFIG_MAX + 1] = {
 	[SRD_A_CONFIG_SETTING] = NLA_POLICY_NESTED(srd_setting_policy),
 	[SRD_A_CONFIG_REPLACE] = { .type = NLA_FLAG },
+	[SRD_A_CONFIG_RULE] = NLA_POLICY_NESTED(srd_rule_policy),
+	[SRD_A_CONFIG_FLUSH_RULES] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy peer_policy[SRD_A_PEER_MAX + 1] = {
@@ -118,6 +130,37 @@ int srd_netlink_put_address(struct sk_buff *skb, int type, const struct in6_addr
 	return nla_put_in6_addr(skb, type, address);
 }
 
+/* @length may be NULL, for the whole address. */
+int srd_netlink_get_prefix(const struct nlattr *address, const struct nlattr *length,
+			   struct srd_prefix *prefix, struct netlink_ext_ack *extack)
+{
+	u32 bits = nla_len(address) * BITS_PER_BYTE;
+	struct in6_addr masked;
+
+	if (srd_netlink_get_address(address, &prefix->address, extack))
+		return -EINVAL;
+	if (length && nla_get_u32(length) > bits) {
+		NL_SET_ERR_MSG_ATTR(extack, length, "The prefix is longer than its address");
+		return -EINVAL;
+	}
+	prefix->length = 128 - (length ? bits - nla_get_u32(length) : 0);
+	ipv6_addr_prefix(&masked, &prefix->address, prefix->length);
+	if (!ipv6_addr_equal(&masked, &prefix->address)) {
+		NL_SET_ERR_MSG_ATTR(extack, address, "The address has bits set beyond the prefix");
+		return -EINVAL;
+	}
+	return 0;
+}
+
+bool srd_netlink_put_prefix(struct sk_buff *skb, int address_type, int length_type,
+			    const struct srd_prefix *prefix)
+{
+	u32 mapped = ipv6_addr_v4mapped(&prefix->address) ? SRD_MAPPED_BITS : 0;
+
+	return !srd_netlink_put_address(skb, address_type, &prefix->address) &&
+	       !nla_put_u32(skb, length_type, prefix->length - mapped);
+}
+
 /* Peers, paths, tunnels and events number these three attributes alike. */
 bool srd_netlink_put_hosts(struct sk_buff *skb, const struct srd_hosts *hosts)
 {
@@ -187,6 +230,7 @@ static const struct genl_ops operations[] = {
 	{ .cmd = SRD_CMD_SOCKET_GET, .start = start_dump, .dumpit = srd_netlink_socket_get },
 	{ .cmd = SRD_CMD_KEY_GET, .start = start_dump, .dumpit = srd_netlink_key_get },
 	{ .cmd = SRD_CMD_TUNNEL_GET, .start = start_dump, .dumpit = srd_netlink_tunnel_get },
+	{ .cmd = SRD_CMD_RULE_GET, .start = start_dump, .dumpit = srd_netlink_rule_get },
 	{
 		.cmd = SRD_CMD_PEER_GET,
 		.start = start_dump,

@@ -9,12 +9,14 @@
 
 #include "core/address.h"
 #include "core/net.h"
+#include "core/prefix.h"
 
 int srd_netlink_register(void);
 void srd_netlink_unregister(void);
 
 /* For the handlers */
 extern const struct nla_policy srd_setting_policy[SRD_A_SETTING_MAX + 1];
+extern const struct nla_policy srd_rule_policy[SRD_A_RULE_MAX + 1];
 
 void *srd_netlink_begin_dump(struct sk_buff *skb, struct netlink_callback *cb);
 struct sk_buff *srd_netlink_begin_reply(u32 portid, u32 sequence, u8 command, void **header);
@@ -23,6 +25,12 @@ int srd_netlink_dump_rows(struct sk_buff *skb, struct netlink_callback *cb, int 
 int srd_netlink_get_address(const struct nlattr *attribute, struct in6_addr *address,
 			    struct netlink_ext_ack *extack);
 int srd_netlink_put_address(struct sk_buff *skb, int type, const struct in6_addr *address);
+int srd_netlink_get_prefix(const struct nlattr *address, const struct nlattr *length,
+			   struct srd_prefix *prefix, struct netlink_ext_ack *extack);
+bool srd_netlink_put_prefix(struct sk_buff *skb, int address_type, int length_type,
+			    const struct srd_prefix *prefix);
+int srd_netlink_draft_rule(struct srd_policy *policy, const struct nlattr *nest,
+			   struct netlink_ext_ack *extack);
 bool srd_netlink_put_hosts(struct sk_buff *skb, const struct srd_hosts *hosts);
 bool srd_netlink_put_key(struct sk_buff *skb, int type, struct srd_net *sn, u32 serial);
 bool srd_netlink_has_listeners(struct srd_net *sn);
@@ -31,6 +39,7 @@ void srd_netlink_multicast(struct srd_net *sn, struct sk_buff *skb);
 int srd_netlink_config_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_config_set(struct sk_buff *skb, struct genl_info *info);
 int srd_netlink_override_get(struct sk_buff *skb, struct netlink_callback *cb);
+int srd_netlink_rule_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_socket_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_stats_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_peer_get(struct sk_buff *skb, struct netlink_callback *cb);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Pings. The result follows the ack, since waiting here would hold up all generic netlink. */
+#include "core/policy.h"
 #include "netlink/netlink.h"
 #include "peer/ping.h"
 #include "wire/listener.h"
@@ -75,6 +76,10 @@ int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info)
 	if (!timeout || timeout > PING_TIMEOUT_MAX_MS) {
 		GENL_SET_ERR_MSG(info, "The timeout must be from 1 to 60000 ms");
 		return -ERANGE;
+	}
+	if (!srd_policy_admits_caller(sn)) {
+		GENL_SET_ERR_MSG(info, "The policy lists none of your groups");
+		return -EACCES;
 	}
 	err = srd_listener_open(sn);
 	if (err) {

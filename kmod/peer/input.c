@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands what arrives from a peer to the parts that deal with it. */
+#include "core/policy.h"
 #include "peer/control.h"
 #include "peer/recovery.h"
 #include "peer/schedule.h"
@@ -108,6 +109,19 @@ void srd_peer_input(struct srd_net *sn, struct srd_packet *packet)
 	srd_peer_unlock(peer);
 }
 
+/* A stranger that the policy does not list learns nothing, not even that there is a key. */
+static bool deserves_answer(struct srd_net *sn, const struct srd_hosts *hosts)
+{
+	struct srd_peer *peer;
+
+	if (srd_policy_admits_host(sn, &hosts->remote))
+		return true;
+	peer = srd_peers_lock(sn, hosts);
+	if (peer)
+		srd_peer_unlock(peer);
+	return peer;
+}
+
 void srd_peer_input_unreadable(struct srd_net *sn, const struct srd_arrival *arrival,
 			       const struct srd_headers *headers, enum srd_refusal reason)
 {
@@ -115,7 +129,8 @@ void srd_peer_input_unreadable(struct srd_net *sn, const struct srd_arrival *arr
 	struct srd_peer *peer;
 
 	if (headers->common.type != SRD_CONTROL) {
-		srd_control_refuse(sn, arrival, headers->probe.number, reason);
+		if (deserves_answer(sn, &arrival->hosts))
+			srd_control_refuse(sn, arrival, headers->probe.number, reason);
 		return;
 	}
 	if (srd_headers_check(headers, 0, &extensions) || !extensions.of[SRD_X_REFUSAL])

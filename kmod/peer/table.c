@@ -222,6 +222,7 @@ void srd_peers_reconfigure(struct srd_net *sn)
 	synchronize_net();
 	for (id = 0; (peer = srd_peers_lock_next(sn, &id)); id++) {
 		srd_peer_configure(peer);
+		srd_receivers_review(peer);
 		srd_schedule_push(peer);
 		srd_peer_unlock(peer);
 		cond_resched();

@@ -3,6 +3,7 @@
 #include <linux/random.h>
 #include <net/addrconf.h>
 
+#include "core/policy.h"
 #include "peer/control.h"
 #include "peer/ping.h"
 #include "peer/recovery.h"
@@ -183,6 +184,11 @@ struct srd_peer *srd_token_admit(struct srd_net *sn, struct srd_peer *peer,
 	const struct srd_hosts *hosts = &packet->arrival.hosts;
 	u64 token = be64_to_cpu(packet->headers.probe.token);
 
+	if (!peer && !srd_policy_admits_host(sn, &hosts->remote) &&
+	    !srd_receivers_await(sn, packet)) {
+		srd_drop(sn, hosts, rx_denied_source, packet->count);
+		return NULL;
+	}
 	/* Pairs with srd_token_flush(). */
 	smp_rmb();
 	if (!peer && is_fresh(sn, hosts, NULL, token)) {

@@ -87,6 +87,10 @@ void srd_senders_refuse(struct srd_peer *peer, u64 sent_at);
 /* Sets *@duplicate if an accepted packet brought nothing new. */
 enum srd_rejection srd_receivers_input(struct srd_peer *peer, struct srd_packet *packet,
 				       bool *duplicate);
+/* Is a socket connected to the sender of @packet? This one needs only bottom halves off. */
+bool srd_receivers_await(struct srd_net *sn, const struct srd_packet *packet);
+/* Ends the flows that the policy no longer allows. */
+void srd_receivers_review(struct srd_peer *peer);
 void srd_receivers_close(struct srd_peer *peer, u64 flow);
 void srd_receivers_expire(struct srd_peer *peer);
 void srd_receivers_clear(struct srd_peer *peer);

@@ -107,6 +107,17 @@ bool srd_sock_may_reach(struct sock *sk, const struct srd_endpoint *remote)
 	return may;
 }
 
+bool srd_sock_is_connected(struct sock *sk)
+{
+	struct srd_sock *ssk = srd_sk(sk);
+	bool connected;
+
+	spin_lock(&ssk->lock);
+	connected = ssk->remote.port;
+	spin_unlock(&ssk->lock);
+	return connected;
+}
+
 /* Takes the channel's references before anyone else can find it. */
 int srd_sock_add_channel(struct srd_channel *channel)
 {

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <linux/srd.h>
 
+#include "core/policy.h"
 #include "socket/calls.h"
 #include "socket/channels.h"
 #include "socket/family.h"
@@ -167,6 +168,8 @@ static int srd_create(struct net *net, struct socket *sock, int protocol, int ke
 		return -ESOCKTNOSUPPORT;
 	if (protocol)
 		return -EPROTONOSUPPORT;
+	if (!kern && !srd_policy_admits_caller(sn))
+		return -EACCES;
 	err = srd_listener_open(sn);
 	if (err)
 		return err;

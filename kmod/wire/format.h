@@ -161,6 +161,7 @@ enum srd_rejection {
 	SRD_REJECT_FILTERED,
 	SRD_REJECT_TRIMMED,
 	SRD_IGNORED = 256,	/* never on the wire: neither acked nor rejected */
+	SRD_DENIED,		/* by the policy; on the wire it is SRD_REJECT_NO_SOCKET */
 };
 
 struct srd_reject_extension {

@@ -62,6 +62,17 @@ bad_line_fails() {
 	echo 'paths 9' >/etc/srd/srd.conf
 }
 
+rules_hold_from_boot_or_the_module_stays_out() {
+	printf 'allow port 7000\npaths-of-glory 3\n' >/etc/srd/srd.conf
+	boot || return
+	exits 0 control is-failed srd
+	exits 1 test -d /sys/module/srd
+	echo 'allow port 7000' >/etc/srd/srd.conf
+	exits 0 control restart srd
+	exits 0 srdctl policy
+	says '|allow port 7000|'
+}
+
 new_key() { # NAME DATE
 	(umask 077 && srdctl key generate >"/etc/srd/keys/$1.key")
 	touch -d "$2" "/etc/srd/keys/$1.key"
@@ -99,4 +110,4 @@ bad_key_fails() {
 	uninstalls_all_but_configuration
 become_fresh_host "$2" "$3"
 run_cases installs "${installed_cases[@]}" reload_applies bad_line_fails \
-	keys_are_added_oldest_first bad_key_fails
+	rules_hold_from_boot_or_the_module_stays_out keys_are_added_oldest_first bad_key_fails

@@ -68,14 +68,17 @@ def header_has_the_same_values() -> None:
 
 def every_attribute_has_a_use() -> None:
     used: dict[str, set[str]] = {}
+    nested = {item.get("nested-attributes")
+              for group in SPEC["attribute-sets"] for item in group["attributes"]}
     for command in SPEC["operations"]["list"]:
         messages = [command["event"]] if "event" in command else \
                    command.get("do", command.get("dump")).values()
         for message in messages:
             used.setdefault(command["attribute-set"], set()).update(message["attributes"])
     for group in SPEC["attribute-sets"]:
-        if "subset-of" in group:
-            used[group["subset-of"]].update(item["name"] for item in group["attributes"])
+        if "subset-of" in group or group["name"] in nested:
+            used[group.get("subset-of", group["name"])].update(
+                item["name"] for item in group["attributes"])
     for group in SPEC["attribute-sets"]:
         if "subset-of" not in group:
             tap.equal(used[group["name"]], {item["name"] for item in group["attributes"]} - {"pad"})

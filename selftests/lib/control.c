@@ -138,15 +138,15 @@ union address address_in(const struct nlmsghdr *reply, int type)
 	return found;
 }
 
-static void put_prefix(struct request *request, const char *prefix)
+void put_prefix(struct request *request, int type, int length_type, const char *prefix)
 {
 	char text[INET6_ADDRSTRLEN];
 	int length, parts = sscanf(prefix, "%45[^/]/%d", text, &length);
 
 	require(parts > 0);
-	put_ip(request, SRD_A_SETTING_PREFIX, address(text, 0));
+	put_ip(request, type, address(text, 0));
 	if (parts == 2)
-		request_put_u32(request, SRD_A_SETTING_PREFIX_LENGTH, length);
+		request_put_u32(request, length_type, length);
 }
 
 struct nlattr *put_setting(struct request *request, const char *prefix, const char *name,
@@ -160,7 +160,7 @@ struct nlattr *put_setting(struct request *request, const char *prefix, const ch
 	else
 		request_put(request, SRD_A_SETTING_VALUE, &value, sizeof(value));
 	if (prefix)
-		put_prefix(request, prefix);
+		put_prefix(request, SRD_A_SETTING_PREFIX, SRD_A_SETTING_PREFIX_LENGTH, prefix);
 	nest_end(request, nest);
 	return nest;
 }

@@ -26,7 +26,9 @@ union address address_in(const struct nlmsghdr *reply, int type);
 /* In place of a value: restores the default, or removes the override. */
 #define RESET	UINT64_MAX
 
-/* Adds to SRD_CMD_CONFIG_SET. The prefix is as "10.0.0.0/24" or "fd00::2", or NULL. */
+/* The prefix is as "10.0.0.0/24" or "fd00::2". */
+void put_prefix(struct request *request, int type, int length_type, const char *prefix);
+/* Adds to SRD_CMD_CONFIG_SET. The prefix may be NULL. */
 struct nlattr *put_setting(struct request *request, const char *prefix, const char *name,
 			   uint64_t value);
 int try_override(struct host *host, const char *prefix, const char *name, uint64_t value);

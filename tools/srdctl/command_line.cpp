@@ -65,6 +65,7 @@ public:
 		add_doctor();
 		add_key();
 		add_transparent();
+		add_policy();
 		app_.footer(help::top);
 	}
 
@@ -384,6 +385,24 @@ private:
 			->required();
 	}
 
+	void add_policy()
+	{
+		constexpr const char *rule = "[port PORT[-PORT]] [from PREFIX], or group NAME";
+		auto *policy = add_object("policy", "Who may reach which ports, and open sockets",
+					  help::policy);
+
+		add_show(policy, "Print the rules", policy_show_);
+		add_verb(policy, "add", "Allow this, and refuse what no rule allows", policy_add_)
+			->add_option("RULE", policy_add_.arguments, rule)
+			->required();
+		add_verb(policy, "del", "Remove a rule", policy_delete_)
+			->alias("delete")
+			->add_option("RULE", policy_delete_.arguments, "As it was added")
+			->required();
+		add_verb(policy, "flush", "Remove all rules, which allows everything",
+			 policy_flush_);
+	}
+
 	CLI::App app_{"Configure and inspect SRD, reliable messages over many paths.", "srdctl"};
 	Invocation result_;
 	bool version_ = false, all_paths_ = false;
@@ -410,6 +429,9 @@ private:
 	TransparentShow transparent_show_;
 	TransparentAdd transparent_add_;
 	TransparentDelete transparent_delete_;
+	PolicyShow policy_show_;
+	PolicyChange policy_add_, policy_delete_{{}, true};
+	PolicyFlush policy_flush_;
 };
 
 } // namespace

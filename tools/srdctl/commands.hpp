@@ -102,6 +102,15 @@ struct TransparentDelete {
 
 struct TransparentShow {};
 
+struct PolicyShow {};
+
+struct PolicyChange {
+	Arguments arguments;
+	bool remove = false;
+};
+
+struct PolicyFlush {};
+
 void run(const ConfigShow &command, const Output &output);
 void run(const ConfigSet &command, const Output &output);
 void run(const ConfigReset &command, const Output &output);
@@ -122,5 +131,8 @@ void run(const KeyShow &command, const Output &output);
 void run(const TransparentAdd &command, const Output &output);
 void run(const TransparentDelete &command, const Output &output);
 void run(const TransparentShow &command, const Output &output);
+void run(const PolicyShow &command, const Output &output);
+void run(const PolicyChange &command, const Output &output);
+void run(const PolicyFlush &command, const Output &output);
 
 } // namespace srd

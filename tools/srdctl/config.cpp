@@ -6,6 +6,7 @@
 #include "config_file.hpp"
 #include "input.hpp"
 #include "kernel.hpp"
+#include "policy.hpp"
 
 namespace srd {
 namespace {
@@ -18,16 +19,6 @@ struct Selection {
 	Settings settings;
 	bool everything;
 };
-
-WordViews split(const Arguments &arguments)
-{
-	WordViews words;
-
-	for (const auto &argument : arguments)
-		for (const auto word : split_words(argument))
-			words.push_back(word);
-	return words;
-}
 
 Selection select(const Settings &settings, const Arguments &arguments)
 {
@@ -91,9 +82,10 @@ Row to_row(const Setting &setting, const std::string &comment,
 	return row;
 }
 
-void show_namespace(const Selection &selection, const Overrides &overrides, bool describe,
-		    const Output &output)
+void show_namespace(const Selection &selection, Kernel &kernel, bool describe, const Output &output)
 {
+	const Overrides overrides = kernel.overrides();
+	const auto rules = selection.everything ? kernel.rules() : std::vector<Rule>();
 	std::vector<Row> rows, peer_rows;
 	Record record;
 	std::vector<Record> peer_records;
@@ -116,16 +108,22 @@ void show_namespace(const Selection &selection, const Overrides &overrides, bool
 	if (!peer_rows.empty())
 		output.line("");
 	output.columns(peer_rows);
-	if (selection.everything || !peer_records.empty())
+	if (!rules.empty())
+		output.line("");
+	output.columns(rule_rows(rules));
+	if (selection.everything)
+		output.object(record,
+			      {{"overrides", peer_records}, {"rules", rule_records(rules)}});
+	else if (!peer_records.empty())
 		output.object(record, "overrides", peer_records);
 	else
 		output.object(record);
 }
 
 // The values that hold for a prefix, and where each comes from.
-void show_prefix(const Selection &selection, const Overrides &overrides, bool describe,
-		 const Output &output)
+void show_prefix(const Selection &selection, Kernel &kernel, bool describe, const Output &output)
 {
+	const Overrides overrides = kernel.overrides();
 	const Prefix &prefix = *selection.prefix;
 	std::vector<Row> rows;
 	Record record{{"prefix", prefix.text()}};
@@ -155,7 +153,7 @@ void show_prefix(const Selection &selection, const Overrides &overrides, bool de
 void show_result(Kernel &kernel, const Output &output)
 {
 	if (output.is_json())
-		show_namespace(select(kernel.settings(), {}), kernel.overrides(), false, output);
+		show_namespace(select(kernel.settings(), {}), kernel, false, output);
 }
 
 // The kernel's sentence about the port does not say what was wrong with it.
@@ -163,15 +161,18 @@ std::string explain(const KernelError &error)
 {
 	const std::string why = error.what();
 
-	if (error.number == EADDRINUSE || error.number == EACCES)
+	if (error.number == EADDRINUSE)
+		return why + ": " + std::generic_category().message(error.number) +
+		       "; ss -uanp shows by whom";
+	if (error.number == EACCES)
 		return why + ": " + std::generic_category().message(error.number);
 	return why;
 }
 
-void change(Kernel &kernel, const std::vector<Change> &changes, bool replace, const Output &output)
+void change(Kernel &kernel, const ConfigFile &wanted, Start start, const Output &output)
 {
 	try {
-		kernel.configure(changes, replace);
+		kernel.configure(wanted.changes, wanted.rules, start);
 	} catch (const KernelError &error) {
 		throw std::runtime_error(explain(error));
 	}
@@ -185,26 +186,28 @@ void run(const ConfigShow &command, const Output &output)
 	Kernel kernel;
 	const Selection selection = select(kernel.settings(), command.arguments);
 
-	(selection.prefix ? show_prefix : show_namespace)(selection, kernel.overrides(),
-							  command.describe, output);
+	(selection.prefix ? show_prefix : show_namespace)(selection, kernel, command.describe,
+							  output);
 }
 
 void run(const ConfigSet &command, const Output &output)
 {
 	Kernel kernel;
+	ConfigFile wanted;
 
-	change(kernel, parse_changes(split(command.arguments), kernel.settings()), false, output);
+	parse_statement({0, split_words(command.arguments)}, kernel.settings(), wanted);
+	change(kernel, wanted, Start::as_it_is, output);
 }
 
 void run(const ConfigReset &command, const Output &output)
 {
 	Kernel kernel;
 	const Selection selection = select(kernel.settings(), command.arguments);
-	std::vector<Change> changes;
+	ConfigFile wanted;
 
 	for (const auto &setting : selection.settings)
-		changes.push_back({selection.prefix, setting.name, std::nullopt});
-	change(kernel, changes, selection.everything, output);
+		wanted.changes.push_back({selection.prefix, setting.name, std::nullopt});
+	change(kernel, wanted, selection.everything ? Start::defaults : Start::as_it_is, output);
 }
 
 void run(const ConfigApply &command, const Output &output)
@@ -217,9 +220,9 @@ void run(const ConfigApply &command, const Output &output)
 
 	try {
 		if (!command.dry_run)
-			kernel.configure(file.changes, true);
+			kernel.configure(file.changes, file.rules, Start::defaults);
 	} catch (const ChangeRefused &error) {
-		throw input.fault(file.lines[error.index], explain(error));
+		throw input.fault(file.line_of(error.index), explain(error));
 	} catch (const KernelError &error) {
 		throw input.fault(0, explain(error));
 	}

@@ -44,13 +44,23 @@ void parse_line(const Line &line, const Settings &settings, ConfigFile &file)
 {
 	if (same_word(line.words.front(), version_word))
 		return check_version(line.words);
+	parse_statement(line, settings, file);
+}
+
+} // namespace
+
+void parse_statement(const Line &line, const Settings &settings, ConfigFile &file)
+{
+	if (!line.words.empty() && same_word(line.words.front(), allow_word)) {
+		file.rules.push_back({Rule::parse(Words(line.words).subspan(1))});
+		file.rule_lines.push_back(line.number);
+		return;
+	}
 	for (auto &change : parse_changes(line.words, settings)) {
 		file.changes.push_back(std::move(change));
 		file.lines.push_back(line.number);
 	}
 }
-
-} // namespace
 
 std::optional<Prefix> take_prefix(Words &words)
 {

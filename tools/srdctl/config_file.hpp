@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// The language of srd.conf, each line of which is also a `config set`. Nothing here touches a file
-// or the kernel.
+// The language of srd.conf, each line of which is also a `config set`. Nothing here touches the
+// kernel, or any file but the list of groups.
 //
 // People keep these files, so whatever version 1 has once accepted keeps its meaning. A line's
 // first word says what it is, and a new kind of line takes a new word.
@@ -8,6 +8,7 @@
 
 #include <span>
 
+#include "rule.hpp"
 #include "setting.hpp"
 #include "text.hpp"
 
@@ -20,6 +21,14 @@ constexpr std::string_view config_version = "1";
 struct ConfigFile {
 	std::vector<Change> changes;
 	std::vector<std::size_t> lines; // Of each change.
+	std::vector<RuleChange> rules;
+	std::vector<std::size_t> rule_lines;
+
+	// Takes the index of a ChangeRefused.
+	std::size_t line_of(std::size_t index) const
+	{
+		return index < lines.size() ? lines[index] : rule_lines.at(index - lines.size());
+	}
 };
 
 // Throws LineError.
@@ -29,6 +38,8 @@ ConfigFile parse_config(std::string_view bytes, const Settings &settings);
 
 // Removes a leading "peer PREFIX", and returns the prefix.
 std::optional<Prefix> take_prefix(std::span<const std::string_view> &words);
+// Adds to `file` either "allow RULE" or what parse_changes() takes.
+void parse_statement(const Line &line, const Settings &settings, ConfigFile &file);
 // [peer PREFIX] KEY VALUE [KEY VALUE]...
 std::vector<Change> parse_changes(std::span<const std::string_view> words,
 				  const Settings &settings);

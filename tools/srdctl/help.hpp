@@ -79,6 +79,16 @@ Examples:
   srdctl transparent show
   srdctl transparent del 192.0.2.0/24)";
 
+constexpr const char *policy =
+	R"(Until there is a rule for ports or sources, any host may reach any port; until there
+is one for a group, any user may open sockets. Replies need no rule.
+
+Examples:
+  srdctl policy add port 7000-7099 from 192.0.2.0/24
+  srdctl policy add from 2001:db8::/32
+  srdctl policy add group users
+  srdctl policy del from 2001:db8::/32)";
+
 constexpr const char *doctor = R"(Examples:
   srdctl doctor
   srdctl doctor 192.0.2.7)";

@@ -40,6 +40,12 @@ void put_address(Request &request, int type, int scope_type, const Address &addr
 		request.put(scope_type, address.scope());
 }
 
+void put_prefix(Request &request, int type, int length_type, const Prefix &prefix)
+{
+	request.put_bytes(type, prefix.address.bytes());
+	request.put(length_type, prefix.length);
+}
+
 void put_change(Request &request, const Change &change)
 {
 	request.put_string(SRD_A_SETTING_NAME, change.name);
@@ -47,10 +53,26 @@ void put_change(Request &request, const Change &change)
 		request.put(SRD_A_SETTING_VALUE, *change.value);
 	else
 		request.put_flag(SRD_A_SETTING_RESET);
-	if (change.prefix) {
-		request.put_bytes(SRD_A_SETTING_PREFIX, change.prefix->address.bytes());
-		request.put(SRD_A_SETTING_PREFIX_LENGTH, change.prefix->length);
+	if (change.prefix)
+		put_prefix(request, SRD_A_SETTING_PREFIX, SRD_A_SETTING_PREFIX_LENGTH,
+			   *change.prefix);
+}
+
+void put_change(Request &request, const RuleChange &change)
+{
+	const Rule &rule = change.rule;
+
+	request.put<uint32_t>(SRD_A_RULE_TYPE, rule.type);
+	if (change.remove)
+		request.put_flag(SRD_A_RULE_DELETE);
+	if (rule.type == SRD_RULE_OPEN) {
+		request.put(SRD_A_RULE_GROUP, rule.group);
+		return;
 	}
+	request.put(SRD_A_RULE_FIRST_PORT, rule.first_port);
+	request.put(SRD_A_RULE_LAST_PORT, rule.last_port);
+	if (rule.source)
+		put_prefix(request, SRD_A_RULE_PREFIX, SRD_A_RULE_PREFIX_LENGTH, *rule.source);
 }
 
 Request request_for(const Probe &probe)
@@ -89,16 +111,35 @@ Setting read_setting(const Attributes &reply)
 	};
 }
 
+Prefix read_prefix(const Attributes &reply, int type, int length_type)
+{
+	const auto bytes = reply.bytes(type);
+	const uint32_t length =
+		reply.has(length_type) ? reply.get<uint32_t>(length_type) : bytes.size() * 8;
+
+	return {Address::from_bytes(bytes), length};
+}
+
 Override read_override(const Attributes &reply)
 {
-	const auto bytes = reply.bytes(SRD_A_SETTING_PREFIX);
-	const uint32_t length = reply.has(SRD_A_SETTING_PREFIX_LENGTH)
-					? reply.get<uint32_t>(SRD_A_SETTING_PREFIX_LENGTH)
-					: bytes.size() * 8;
+	return {read_prefix(reply, SRD_A_SETTING_PREFIX, SRD_A_SETTING_PREFIX_LENGTH),
+		reply.string(SRD_A_SETTING_NAME), reply.get<uint64_t>(SRD_A_SETTING_VALUE)};
+}
 
-	return {{Address::from_bytes(bytes), length},
-		reply.string(SRD_A_SETTING_NAME),
-		reply.get<uint64_t>(SRD_A_SETTING_VALUE)};
+Rule read_rule(const Attributes &reply)
+{
+	const auto type = reply.get<uint32_t>(SRD_A_RULE_TYPE);
+	Rule rule{.first_port = reply.get<uint16_t>(SRD_A_RULE_FIRST_PORT),
+		  .last_port = reply.get<uint16_t>(SRD_A_RULE_LAST_PORT),
+		  .group = reply.get<uint32_t>(SRD_A_RULE_GROUP)};
+
+	// An export that left it out would, once applied, allow more than the policy does.
+	if (type > SRD_RULE_OPEN)
+		throw std::runtime_error("the policy has a type of rule that needs a newer srdctl");
+	rule.type = static_cast<srd_rule_type>(type);
+	if (reply.has(SRD_A_RULE_PREFIX))
+		rule.source = read_prefix(reply, SRD_A_RULE_PREFIX, SRD_A_RULE_PREFIX_LENGTH);
+	return rule;
 }
 
 Counter read_counter(const Attributes &reply)
@@ -272,18 +313,31 @@ std::vector<Override> Kernel::overrides()
 	return collect(netlink_, request_for(SRD_CMD_OVERRIDE_GET), read_override);
 }
 
-void Kernel::configure(const std::vector<Change> &changes, bool replace)
+std::vector<Rule> Kernel::rules()
+{
+	return collect(netlink_, request_for(SRD_CMD_RULE_GET), read_rule);
+}
+
+void Kernel::configure(const std::vector<Change> &changes, const std::vector<RuleChange> &rules,
+		       Start start)
 {
 	constexpr std::size_t room_for_change = 128;
-	Request request = request_for(SRD_CMD_CONFIG_SET, (changes.size() + 1) * room_for_change);
+	Request request = request_for(SRD_CMD_CONFIG_SET,
+				      (changes.size() + rules.size() + 1) * room_for_change);
 	std::vector<std::size_t> starts;
+	const auto put_all = [&](int type, const auto &list) {
+		for (const auto &change : list) {
+			starts.push_back(request.size());
+			request.put_nest(type, [&] { put_change(request, change); });
+		}
+	};
 
-	if (replace)
+	if (start == Start::defaults)
 		request.put_flag(SRD_A_CONFIG_REPLACE);
-	for (const auto &change : changes) {
-		starts.push_back(request.size());
-		request.put_nest(SRD_A_CONFIG_SETTING, [&] { put_change(request, change); });
-	}
+	if (start == Start::without_rules)
+		request.put_flag(SRD_A_CONFIG_FLUSH_RULES);
+	put_all(SRD_A_CONFIG_SETTING, changes);
+	put_all(SRD_A_CONFIG_RULE, rules);
 	try {
 		netlink_.call(request);
 	} catch (const KernelError &error) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "netlink.hpp"
+#include "rule.hpp"
 #include "setting.hpp"
 #include <srd/address.hpp>
 
@@ -17,8 +18,11 @@ struct ChangeRefused : KernelError {
 	{
 	}
 
-	std::size_t index;
+	std::size_t index; // Those of rules count on from those of settings.
 };
+
+// The configuration to which changes are made.
+enum class Start { as_it_is, without_rules, defaults };
 
 using Fingerprint = std::vector<std::byte>;
 
@@ -104,8 +108,10 @@ public:
 
 	std::vector<Setting> settings();
 	std::vector<Override> overrides();
-	// All of them or none, on top of the defaults if `replace`. May throw ChangeRefused.
-	void configure(const std::vector<Change> &changes, bool replace);
+	std::vector<Rule> rules();
+	// All of them or none. May throw ChangeRefused.
+	void configure(const std::vector<Change> &changes, const std::vector<RuleChange> &rules,
+		       Start start);
 
 	std::vector<Counter> counters();
 	std::vector<BoundSocket> sockets();

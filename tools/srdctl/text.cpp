@@ -122,6 +122,16 @@ WordViews split_words(string_view line)
 	return words;
 }
 
+WordViews split_words(const std::vector<std::string> &arguments)
+{
+	WordViews words;
+
+	for (const auto &argument : arguments)
+		for (const auto word : split_words(argument))
+			words.push_back(word);
+	return words;
+}
+
 bool same_word(string_view one, string_view other)
 {
 	return std::ranges::equal(one, other, {}, folded, folded);

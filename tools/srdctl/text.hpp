@@ -2,6 +2,7 @@
 // Lines of words, out of text as editors save it.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "secret.hpp"
@@ -33,6 +34,7 @@ private:
 
 // Words end at white space or "=", and lose the quotes around them.
 WordViews split_words(std::string_view line);
+WordViews split_words(const std::vector<std::string> &arguments);
 
 // In any letter case, and with "_" for "-".
 bool same_word(std::string_view one, std::string_view other);

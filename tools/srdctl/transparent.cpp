@@ -93,7 +93,7 @@ void show(Kernel &kernel, const Output &output)
 
 void change(Kernel &kernel, const std::vector<Change> &changes, const Output &output)
 {
-	kernel.configure(changes, false);
+	kernel.configure(changes, {}, Start::as_it_is);
 	if (output.is_json())
 		show(kernel, output);
 }

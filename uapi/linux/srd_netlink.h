@@ -34,6 +34,7 @@ enum srd_cmd {
 	SRD_CMD_KEY_ADD,	/* do, CAP_NET_ADMIN: SECRET; replies with FINGERPRINT */
 	SRD_CMD_KEY_DEL,	/* do, CAP_NET_ADMIN: FINGERPRINT, SECRET or ALL */
 	SRD_CMD_TUNNEL_GET,	/* dump: SRD_A_TUNNEL_*, a peer in transparent mode a message */
+	SRD_CMD_RULE_GET,	/* dump: SRD_A_RULE_*, a rule of the policy a message */
 };
 
 enum {
@@ -79,10 +80,34 @@ enum {
 enum {
 	SRD_A_CONFIG_UNSPEC,
 	SRD_A_CONFIG_SETTING,	/* nest, repeated: SRD_A_SETTING_*; the last one counts */
-	SRD_A_CONFIG_REPLACE,	/* flag: start from the defaults, with no overrides */
+	SRD_A_CONFIG_REPLACE,	/* flag: start from the defaults, with no overrides or rules */
+	SRD_A_CONFIG_RULE,	/* nest, repeated: SRD_A_RULE_*, in order */
+	SRD_A_CONFIG_FLUSH_RULES,	/* flag: start with no rules */
 
 	__SRD_A_CONFIG_MAX,
 	SRD_A_CONFIG_MAX = __SRD_A_CONFIG_MAX - 1
+};
+
+/* What a rule allows. Until a namespace has a rule of a type, all of that is
+ * allowed. A type never gains a condition: a new condition takes a new type.
+ */
+enum srd_rule_type {
+	SRD_RULE_RECEIVE,	/* messages from PREFIX to the ports; replies need no rule */
+	SRD_RULE_OPEN,		/* the members of GROUP may open sockets and ping */
+};
+
+enum {
+	SRD_A_RULE_UNSPEC,
+	SRD_A_RULE_TYPE,	/* u32, enum srd_rule_type */
+	SRD_A_RULE_DELETE,	/* flag, requests only: remove the rule that is just like this */
+	SRD_A_RULE_PREFIX,	/* address; any, of either family, if absent */
+	SRD_A_RULE_PREFIX_LENGTH,	/* u32, bits; the whole address if absent */
+	SRD_A_RULE_FIRST_PORT,	/* u16, a local SRD port in host order; all if absent */
+	SRD_A_RULE_LAST_PORT,	/* u16; the same as the first if absent */
+	SRD_A_RULE_GROUP,	/* u32, a group ID in the caller's user namespace */
+
+	__SRD_A_RULE_MAX,
+	SRD_A_RULE_MAX = __SRD_A_RULE_MAX - 1
 };
 
 enum {

@@ -72,8 +72,8 @@ Reach silently_dropped(const Contact &contact)
 	if (!way.routers.empty())
 		message += ", last seen at " + way.routers.back()->host() + " (hop " +
 			   std::to_string(way.routers.size()) + ")";
-	message += ": by a firewall on the way there or back, by NAT, by rp_filter, or by "
-		   "another program that has the peer's port";
+	message += ": by a firewall on the way there or back, by NAT, by rp_filter, by the "
+		   "peer's policy, or by another program that has the peer's port";
 	if (!contact.reached_interface)
 		message += "; it takes CAP_NET_RAW to rule out this host's own firewall";
 	else if (*contact.reached_interface)
@@ -82,7 +82,8 @@ Reach silently_dropped(const Contact &contact)
 	return {{Status::unchecked, peer + " is up, but nothing comes back from SRD"},
 		blocked("unknown", message,
 			"in each firewall, " + opening(contact) +
-				"; route around any NAT; and run srdctl doctor on " + peer)};
+				"; route around any NAT; and run srdctl doctor and srdctl policy on " +
+				peer)};
 }
 
 // What this host does to the peer's answers, if they get here.
