@@ -76,6 +76,7 @@
 #include "socket/memory.c"
 #include "socket/name.c"
 #include "socket/options.c"
+#include "socket/orphans.c"
 #include "socket/port.c"
 #include "socket/rcvbuf.c"
 #include "socket/receive.c"

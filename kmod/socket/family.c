@@ -10,13 +10,11 @@
 #include "socket/gaps.h"
 #include "socket/memory.h"
 #include "socket/name.h"
+#include "socket/orphans.h"
 #include "socket/port.h"
 #include "socket/rcvbuf.h"
 #include "socket/sndbuf.h"
 #include "wire/listener.h"
-
-/* Closed sockets may hold one part in this many of memory. */
-#define ORPHAN_SHARE	8
 
 /*
  * No owner: an open socket holds the module through its operations, and a
@@ -27,28 +25,10 @@ static struct proto srd_proto = {
 	.obj_size = sizeof(struct srd_sock),
 };
 
-/* Bytes that closed sockets have still to deliver, in all namespaces. */
-static atomic_long_t orphan_bytes;
-
-static bool leave_as_orphan(struct srd_sock *ssk)
-{
-	long limit = totalram_pages() / ORPHAN_SHARE << PAGE_SHIFT, bytes;
-
-	spin_lock_bh(&ssk->lock);
-	bytes = ssk->sndbuf.unfinished + ssk->sndbuf.charged;
-	spin_unlock_bh(&ssk->lock);
-	if (bytes && atomic_long_add_return(bytes, &orphan_bytes) > limit) {
-		atomic_long_sub(bytes, &orphan_bytes);
-		return false;
-	}
-	ssk->orphan_bytes = bytes;
-	return true;
-}
-
 static void srd_destruct(struct sock *sk)
 {
 	WARN_ON_ONCE(srd_sk(sk)->memory.charged);
-	atomic_long_sub(srd_sk(sk)->orphan_bytes, &orphan_bytes);
+	srd_orphans_leave(srd_sk(sk));
 }
 
 /* Past the limit, close() itself waits, so that the memory keeps an owner who can be killed. */
@@ -57,7 +37,7 @@ static void see_messages_off(struct srd_sock *ssk)
 	srd_sock_visit_channels(ssk, NULL, srd_channel_orphan);
 	if (sock_flag(&ssk->sk, SOCK_LINGER) && !(current->flags & PF_EXITING))
 		srd_sndbuf_linger(ssk, READ_ONCE(ssk->sk.sk_lingertime));
-	if (leave_as_orphan(ssk))
+	if (srd_orphans_join(ssk))
 		return;
 
 	srd_count(srd_sock_net(ssk), limit_orphans);
@@ -193,6 +173,7 @@ static int srd_create(struct net *net, struct socket *sock, int protocol, int ke
 	srd_sndbuf_init(ssk);
 	srd_rcvbuf_init(ssk);
 	srd_memory_init(ssk);
+	srd_orphans_init(ssk);
 	return 0;
 }
 

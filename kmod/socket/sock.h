@@ -66,7 +66,8 @@ struct srd_sock {
 	u64 bind_serial;		/* set once, by binding; rises */
 	u64 group;			/* likewise: the same for all that share the port; or 0 */
 	unsigned long inode;		/* likewise */
-	long orphan_bytes;		/* set once, by close() */
+	u64 orphan_owner;		/* constant; whose share @orphan_bytes is of */
+	u64 orphan_bytes;		/* set once, by close() */
 
 	/* Guards all below, and the accounts of the socket's channels. */
 	spinlock_t lock;
