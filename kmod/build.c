@@ -66,6 +66,7 @@
 #include "channel/sender.c"
 #include "channel/stateless.c"
 
+#include "socket/cgroup.c"
 #include "socket/channels.c"
 #include "socket/cmsg.c"
 #include "socket/errqueue.c"

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a socket holds is charged to the memory cgroup in which it was made. */
 #include <fcntl.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
 
 #include "lib/test.h"
+#include "lib/cgroup.h"
 
 #define SIZE	(32 * KIB)
 #define LIMIT	MIB
@@ -13,51 +13,16 @@
 #define MOST	(LIMIT + LIMIT / 8)
 
 /* The limit is on the outer group, and the sockets are in the inner one. */
-static int root, outer, inner;
-static char name[32];
-
-static void write_file(int folder, const char *file, const char *text)
-{
-	int fd = must(openat(folder, file, O_WRONLY));
-
-	must(write(fd, text, strlen(text)));
-	close(fd);
-}
-
-/* The rest of the line that has @key. */
-static const char *read_field(int folder, const char *file, const char *key)
-{
-	int fd = must(openat(folder, file, O_RDONLY));
-	static char text[4096];
-	char *found;
-
-	text[must(read(fd, text, sizeof(text) - 1))] = 0;
-	close(fd);
-	found = strstr(text, key);
-	require(found);
-	found += strlen(key);
-	found[strcspn(found, "\n")] = 0;
-	return found;
-}
-
-static int add_group(int parent, const char *child)
-{
-	write_file(parent, "cgroup.subtree_control", "+memory");
-	must(mkdirat(parent, child, 0700));
-	return must(openat(parent, child, O_DIRECTORY));
-}
+static int outer, inner;
 
 /* The test leaves the group again, so that the limit falls on the socket alone. */
 static int socket_in_group(struct host *host)
 {
-	char home[512];
 	int fd;
 
-	snprintf(home, sizeof(home), "./%s/cgroup.procs",
-		 read_field(AT_FDCWD, "/proc/self/cgroup", "0::"));
-	write_file(inner, "cgroup.procs", "0");
+	cgroup_enter(inner);
 	fd = srd_open(host);
-	write_file(root, home, "0");
+	cgroup_leave();
 	return fd;
 }
 
@@ -71,7 +36,7 @@ static void move_receiver_into_group(void)
 /* The kernel brings this figure up to date every 2 s. */
 static long charged(void)
 {
-	return atol(read_field(inner, "memory.stat", "\nsock "));
+	return atol(cgroup_read(inner, "memory.stat", "\nsock "));
 }
 
 static void set_limit(void)
@@ -79,27 +44,25 @@ static void set_limit(void)
 	char text[16];
 
 	snprintf(text, sizeof(text), "%d", LIMIT);
-	write_file(outer, "memory.max", text);
+	cgroup_write(outer, "memory.max", text);
 }
 
 FIXTURE(grouped) {};
 
 FIXTURE_SETUP(grouped)
 {
-	int context = must(fsopen("cgroup2", 0));
-
-	must(fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0));
-	root = must(fsmount(context, 0, 0));
-	snprintf(name, sizeof(name), "srd-test-%d", getpid());
-	outer = add_group(root, name);
-	inner = add_group(outer, "sockets");
+	cgroup_write(cgroup_root(), "cgroup.subtree_control", "+memory");
+	outer = cgroup_new();
+	cgroup_write(outer, "cgroup.subtree_control", "+memory");
+	must(mkdirat(outer, "sockets", 0700));
+	inner = must(openat(outer, "sockets", O_DIRECTORY));
 	network_direct(&net, AF_INET);
 }
 
 FIXTURE_TEARDOWN(grouped)
 {
 	must(unlinkat(outer, "sockets", AT_REMOVEDIR));
-	must(unlinkat(root, name, AT_REMOVEDIR));
+	cgroup_remove();
 }
 
 TEST_F(grouped, messages_are_charged_until_they_are_read)

@@ -81,7 +81,7 @@
 	X(rx_denied_port, "Packets rejected because no rule allows their source on that port") \
 	X(rx_denied_source, "Packets dropped because no rule allows their source at all") \
 	X(rx_too_big, "Packets rejected because of max-message") \
-	X(rx_filtered, "Packets rejected by a socket filter") \
+	X(rx_filtered, "Packets rejected by a filter of the socket or its cgroup") \
 	X(rx_forgotten_flow, "Packets rejected because their flow is gone") \
 	X(rx_too_scattered, "Packets dropped at a limit on gaps or partial messages") \
 	X(rx_unknown_token, "Packets dropped for want of a valid token") \

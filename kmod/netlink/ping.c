@@ -3,6 +3,7 @@
 #include "core/policy.h"
 #include "netlink/netlink.h"
 #include "peer/ping.h"
+#include "socket/cgroup.h"
 #include "wire/listener.h"
 
 #define PING_TIMEOUT_MS		1000
@@ -23,6 +24,7 @@ static int route_ping(struct genl_info *info, struct srd_hosts *hosts)
 {
 	struct srd_route_key key = { .uid = current_uid() };
 	struct dst_entry *route;
+	int err;
 
 	*hosts = (struct srd_hosts){};
 	if (GENL_REQ_ATTR_CHECK(info, SRD_A_PING_REMOTE) ||
@@ -41,8 +43,11 @@ static int route_ping(struct genl_info *info, struct srd_hosts *hosts)
 		GENL_SET_ERR_MSG(info, "No unicast route to that address");
 		return PTR_ERR(route);
 	}
+	err = srd_cgroup_filter_ping(srd_net(genl_info_net(info)), hosts, route);
+	if (err == -EPERM)
+		GENL_SET_ERR_MSG(info, "A packet filter of your cgroup forbids that address");
 	dst_release(route);
-	return 0;
+	return err;
 }
 
 static void send_result(struct srd_net *sn, struct srd_ping *ping, int error)
@@ -84,7 +89,8 @@ int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info)
 	err = srd_listener_open(sn);
 	if (err) {
 		if (err == -EADDRINUSE)
-			GENL_SET_ERR_MSG(info, "Another socket has the udp-port; see srdctl doctor");
+			GENL_SET_ERR_MSG(info,
+					 "Another socket has the udp-port; see srdctl doctor");
 		else
 			GENL_SET_ERR_MSG(info, "Cannot open the udp-port");
 		return err;

@@ -5,6 +5,7 @@
 
 #include "core/policy.h"
 #include "socket/calls.h"
+#include "socket/cgroup.h"
 #include "socket/channels.h"
 #include "socket/family.h"
 #include "socket/gaps.h"
@@ -29,6 +30,7 @@ static void srd_destruct(struct sock *sk)
 {
 	WARN_ON_ONCE(srd_sk(sk)->memory.charged);
 	srd_orphans_leave(srd_sk(sk));
+	srd_cgroup_exit(srd_sk(sk));
 }
 
 /* Past the limit, close() itself waits, so that the memory keeps an owner who can be killed. */
@@ -174,7 +176,10 @@ static int srd_create(struct net *net, struct socket *sock, int protocol, int ke
 	srd_rcvbuf_init(ssk);
 	srd_memory_init(ssk);
 	srd_orphans_init(ssk);
-	return 0;
+	err = srd_cgroup_init(ssk);
+	if (err)
+		srd_release(sock);
+	return err;
 }
 
 static struct net_proto_family srd_family __ro_after_init = {

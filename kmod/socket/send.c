@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "socket/calls.h"
+#include "socket/cgroup.h"
 #include "socket/cmsg.h"
 #include "socket/name.h"
 #include "socket/sndbuf.h"
@@ -128,6 +129,9 @@ static int send_on(struct srd_channel *channel, struct msghdr *msg, struct srd_c
 	if (unlikely(claim->length > srd_peer_setting(channel->peer, MAX_MESSAGE)) ||
 	    (unlikely(srd_mode_is_stateless(terms->mode)) && claim->length > step))
 		return -EMSGSIZE;
+	err = srd_cgroup_filter_send(channel, claim->length);
+	if (unlikely(err))
+		return err;
 	if (unlikely(terms->lifetime))
 		deadline = ktime_add_safe(ktime_get(), min_t(u64, terms->lifetime, KTIME_MAX));
 

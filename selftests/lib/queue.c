@@ -3,12 +3,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "bpf.h"
 #include "check.h"
 #include "queue.h"
 #include "task.h"
 #include "wire.h"
 
-#include <linux/bpf.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <linux/pkt_cls.h>
@@ -62,19 +62,13 @@ void link_pause(const struct link *link, struct queue queue, int64_t time)
 	set_netem(link, queue);
 }
 
-#define INSTRUCTION(...)	((struct bpf_insn){ __VA_ARGS__ })
-#define SET(to, value)		INSTRUCTION(BPF_ALU64 | BPF_MOV | BPF_K, to, 0, 0, value)
-#define COPY(to, from)		INSTRUCTION(BPF_ALU64 | BPF_MOV | BPF_X, to, from)
-#define ADD(to, value)		INSTRUCTION(BPF_ALU64 | BPF_ADD | BPF_K, to, 0, 0, value)
-#define CALL(name)		INSTRUCTION(BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_##name)
-#define EXIT			INSTRUCTION(BPF_JMP | BPF_EXIT)
 #define LOAD_BYTE(offset)	INSTRUCTION(BPF_LD | BPF_ABS | BPF_B, 0, 0, 0, offset)
 /* load() points these jumps at an exit that lets the packet pass. */
 #define TO_PASS			INT16_MAX
 #define PASS_IF(reg, test, value) INSTRUCTION(BPF_JMP32 | (test) | BPF_K, reg, 0, TO_PASS, value)
 
 /* Registers. The packet's is the one that LOAD_BYTE() expects. */
-enum { R0, R1, R2, R3, R4, R5, PACKET, LENGTH, STACK = 10 };
+enum { PACKET = R6, LENGTH };
 
 struct program {
 	struct bpf_insn code[64];
@@ -89,19 +83,12 @@ static void emit(struct program *program, struct bpf_insn instruction)
 
 static int load(struct program *program)
 {
-	union bpf_attr attributes = {};
-
 	for (int i = 0; i < program->count; i++)
 		if (program->code[i].off == TO_PASS)
 			program->code[i].off = program->count - i - 1;
 	emit(program, SET(R0, TC_ACT_OK));
 	emit(program, EXIT);
-
-	attributes.prog_type = BPF_PROG_TYPE_SCHED_CLS;
-	attributes.insns = (uintptr_t)program->code;
-	attributes.insn_cnt = program->count;
-	attributes.license = (uintptr_t)"GPL";
-	return must(syscall(SYS_bpf, BPF_PROG_LOAD, &attributes, sizeof(attributes)));
+	return load_program(BPF_PROG_TYPE_SCHED_CLS, program->code, program->count);
 }
 
 static void attach(const struct link *link, struct program *program)

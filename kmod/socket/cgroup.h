@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Shows each message to the packet filters of its socket's cgroup, as with IPAddressDeny=. */
+#ifndef SRD_SOCKET_CGROUP_H
+#define SRD_SOCKET_CGROUP_H
+
+#include <linux/bpf-cgroup.h>
+
+#include "socket/sock.h"
+
+#ifdef CONFIG_CGROUP_BPF
+
+int srd_cgroup_init(struct srd_sock *ssk);
+void srd_cgroup_exit(struct srd_sock *ssk);
+int srd_cgroup_filter_ping(struct srd_net *sn, const struct srd_hosts *hosts,
+			   const struct dst_entry *route);
+int __srd_cgroup_filter_send(const struct srd_channel *channel, u32 length);
+enum srd_rejection __srd_cgroup_filter_receive(const struct srd_channel *channel,
+					       const struct srd_packet *packet);
+
+/* Returns 0 or an error. */
+static inline int srd_cgroup_filter_send(const struct srd_channel *channel, u32 length)
+{
+	if (!cgroup_bpf_enabled(CGROUP_INET_EGRESS) ||
+	    !cgroup_bpf_sock_enabled(channel->sk, CGROUP_INET_EGRESS))
+		return 0;
+	return __srd_cgroup_filter_send(channel, length);
+}
+
+/* Judges the message of @packet. Under the peer's lock, and not the socket's. */
+static inline enum srd_rejection srd_cgroup_filter_receive(const struct srd_channel *channel,
+							   const struct srd_packet *packet)
+{
+	if (!cgroup_bpf_enabled(CGROUP_INET_INGRESS) ||
+	    !cgroup_bpf_sock_enabled(channel->sk, CGROUP_INET_INGRESS))
+		return SRD_ACCEPTED;
+	return __srd_cgroup_filter_receive(channel, packet);
+}
+
+#else
+
+#define srd_cgroup_init(ssk)				0
+#define srd_cgroup_exit(ssk)				do { } while (0)
+#define srd_cgroup_filter_ping(sn, hosts, route)	0
+#define srd_cgroup_filter_send(channel, length)		0
+#define srd_cgroup_filter_receive(channel, packet)	SRD_ACCEPTED
+
+#endif /* CONFIG_CGROUP_BPF */
+
+#endif /* SRD_SOCKET_CGROUP_H */
