@@ -81,39 +81,57 @@ TEST_F(deferred, forgery_in_an_aggregate)
 	receive_many(net.rx, 1, 1);
 }
 
-static void flood_receiver(const struct datagram *packet)
+/* The driver's own queue is longer, so only the exact number shows whose limit it was. */
+static bool stops_at_limit(struct host *host, const char *drops, void (*give_burst)(int))
 {
+	uint64_t waits, dropped;
+
+	pause_for(QUIET);
+	waits = counter(host, "cipher_waits");
+	dropped = counter(host, drops);
 	hog_cpu(true);
 	for (int i = 0; i <= MOST_WAITING; i++)
-		relay_give(&to_b, packet);
+		give_burst(i);
+	waits = counter(host, "cipher_waits") - waits;
+	dropped = counter(host, drops) - dropped;
 	hog_cpu(false);
+	return waits == MOST_WAITING && dropped;
+}
+
+static struct datagram recorded;
+
+static void replay(int turn)
+{
+	relay_give(&to_b, &recorded);
 }
 
 TEST_F(deferred, bursts_that_wait_to_be_decrypted_are_bounded)
 {
-	struct datagram packet;
-
 	relay_start(&net);
 	relay_deliver(&net, 100);
 	send_one(net.tx, &net.to, 0, 200);
-	packet = relay_take_data(&to_b, 200);
-	wait_until((flood_receiver(&packet), counter(net.b, "rx_cipher_busy")));
+	recorded = relay_take_data(&to_b, 200);
 	relay_settle(net.tx);
 	receive_many(net.rx, 0, 1);
+	wait_until(stops_at_limit(net.b, "rx_cipher_busy", replay));
 	relay_deliver(&net, 100);
 }
 
 /* One peer's window would stop it long before the limit. */
-static void send_to_crowd(void)
+static void send_to_member(int member)
 {
-	hog_cpu(true);
-	for (int i = 0; i <= MOST_WAITING; i++) {
-		union address to = crowd_address(i, PORT);
+	union address to = crowd_address(member, PORT);
 
-		send_one(net.tx, &to, i, 100);
-	}
-	hog_cpu(false);
+	send_one(net.tx, &to, member, 100);
+}
+
+static bool crowd_is_served_past_the_limit(void)
+{
+	bool stopped = stops_at_limit(net.a, "tx_unsealed", send_to_member);
+
 	receive_many(net.rx, 0, MOST_WAITING + 1);
+	wait_until(!unacknowledged(net.tx));
+	return stopped;
 }
 
 TEST_F(deferred, bursts_that_wait_to_be_encrypted_are_bounded)
@@ -123,7 +141,7 @@ TEST_F(deferred, bursts_that_wait_to_be_encrypted_are_bounded)
 	crowd_add(&net.b_link, &net.a_link);
 	configure(net.a, "peer-timeout", 2 * DEADLINE);
 	deliver(net.tx, &net.to, net.rx, 100);
-	wait_until((send_to_crowd(), counter(net.a, "tx_unsealed")));
+	wait_until(crowd_is_served_past_the_limit());
 }
 
 TEST_F(deferred, rotation_under_load)
