@@ -133,8 +133,13 @@ TEST_F(keyed, window_closes_its_gaps_after_a_silence)
 
 TEST_F(keyed, authentic_packets_are_still_checked)
 {
+	struct data data = { token, FIRST_NUMBER, .length = 9, .payload = 9 };
+	struct datagram too_long = data_packet(data);
+
+	set_field(&too_long, AT_LENGTH, 4, 8);
+	too_long = seal(&sealer, too_long);
+	relay_give(&to_b, &too_long);
 	give_sealed(&sealer, (struct data){ token, 1, .length = 8, .payload = 8 });
-	give_sealed(&sealer, (struct data){ token, FIRST_NUMBER, .length = 8, .payload = 9 });
 	wait_until(counter(net.b, "rx_malformed") == 2);
 	require_taken(0);
 }

@@ -57,12 +57,9 @@ static void send_from(int source, struct datagram *packet)
 /* Each source has packet numbers of its own, which its challenge quotes. */
 static struct datagram opening(int source, uint64_t token, int port)
 {
-	struct datagram packet = data_packet((struct data){
-		.token = token, .number = (1ULL << 32) + source, .length = SIZE, .payload = SIZE
+	return data_packet((struct data){
+		token, (1ULL << 32) + source, .port = port, .length = SIZE, .payload = SIZE
 	});
-
-	set_field(&packet, AT_DESTINATION_PORT, 2, port);
-	return packet;
 }
 
 /* Sends @packet, and returns that field of the challenge that it gets. */
@@ -178,10 +175,10 @@ static void scatter(uint64_t token, int flow, int first, int count)
 
 	for (int i = 0; i < count; i++) {
 		struct datagram packet = data_packet((struct data){
-			token, number++, .message = first + 2 * i, .length = SIZE, .payload = SIZE
+			token, number++, .flow = flow, .message = first + 2 * i,
+			.length = SIZE, .payload = SIZE
 		});
 
-		set_field(&packet, AT_FLOW, 8, flow);
 		send_from(0, &packet);
 	}
 }
