@@ -53,7 +53,7 @@ install: install-runner
 
 install-runner:
 	mkdir -p $(INSTALL_PATH)
-	rsync -aRL $(wildcard lib/*.sh lib/*.py) $(INSTALL_PATH)/
+	rsync -aRL $(wildcard lib/*.sh lib/*.py released/*) $(INSTALL_PATH)/
 	rsync -aR .././Documentation/netlink/srd.yaml $(KSFT_INSTALL_PATH)/
 	cp -r $(KSELFTEST)/run_kselftest.sh $(KSELFTEST)/kselftest $(KSFT_INSTALL_PATH)
 	printf '$(COLLECTION):%s\n' $(notdir $(TEST_GEN_PROGS) $(TEST_PROGS)) \
