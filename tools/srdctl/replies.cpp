@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "replies.hpp"
+
+namespace srd {
+namespace {
+
+using std::uint16_t;
+using std::uint32_t;
+using std::uint64_t;
+
+Prefix read_prefix(const Attributes &reply, int type, int length_type)
+{
+	const auto bytes = reply.bytes(type);
+	const uint32_t length =
+		reply.has(length_type) ? reply.get<uint32_t>(length_type) : bytes.size() * 8;
+
+	return {Address::from_bytes(bytes), length};
+}
+
+} // namespace
+
+Fingerprint read_fingerprint(const Attributes &reply, int type)
+{
+	const auto bytes = reply.bytes(type);
+
+	return {bytes.begin(), bytes.end()};
+}
+
+Setting read_setting(const Attributes &reply)
+{
+	return {
+		.name = reply.string(SRD_A_SETTING_NAME),
+		.help = reply.string(SRD_A_SETTING_HELP),
+		.zero_name = reply.string(SRD_A_SETTING_ZERO),
+		.choices = reply.strings(SRD_A_SETTING_CHOICE),
+		.unit = static_cast<srd_unit>(reply.get<uint32_t>(SRD_A_SETTING_UNIT)),
+		.value = reply.get<uint64_t>(SRD_A_SETTING_VALUE),
+		.default_value = reply.get<uint64_t>(SRD_A_SETTING_DEFAULT),
+		.minimum = reply.get<uint64_t>(SRD_A_SETTING_MINIMUM),
+		.maximum = reply.get<uint64_t>(SRD_A_SETTING_MAXIMUM),
+		.per_peer = reply.has(SRD_A_SETTING_PER_PEER),
+	};
+}
+
+Override read_override(const Attributes &reply)
+{
+	return {read_prefix(reply, SRD_A_SETTING_PREFIX, SRD_A_SETTING_PREFIX_LENGTH),
+		reply.string(SRD_A_SETTING_NAME), reply.get<uint64_t>(SRD_A_SETTING_VALUE)};
+}
+
+Rule read_rule(const Attributes &reply)
+{
+	const auto type = reply.get<uint32_t>(SRD_A_RULE_TYPE);
+	Rule rule{.first_port = reply.get<uint16_t>(SRD_A_RULE_FIRST_PORT),
+		  .last_port = reply.get<uint16_t>(SRD_A_RULE_LAST_PORT),
+		  .group = reply.get<uint32_t>(SRD_A_RULE_GROUP)};
+
+	// An export that left it out would, once applied, allow more than the policy does.
+	if (type > SRD_RULE_OPEN)
+		throw std::runtime_error("the policy has a type of rule that needs a newer srdctl");
+	rule.type = static_cast<srd_rule_type>(type);
+	if (reply.has(SRD_A_RULE_PREFIX))
+		rule.source = read_prefix(reply, SRD_A_RULE_PREFIX, SRD_A_RULE_PREFIX_LENGTH);
+	return rule;
+}
+
+Counter read_counter(const Attributes &reply)
+{
+	return {
+		.name = reply.string(SRD_A_STAT_NAME),
+		.help = reply.string(SRD_A_STAT_HELP),
+		.value = reply.get<uint64_t>(SRD_A_STAT_VALUE),
+		.gauge = reply.has(SRD_A_STAT_GAUGE),
+		.drop = reply.has(SRD_A_STAT_DROP),
+	};
+}
+
+BoundSocket read_socket(const Attributes &reply)
+{
+	std::optional<Address> remote;
+
+	if (reply.has(SRD_A_SOCKET_REMOTE))
+		remote = Address::from_bytes(reply.bytes(SRD_A_SOCKET_REMOTE), 0,
+					     reply.get<uint16_t>(SRD_A_SOCKET_REMOTE_PORT));
+	return {
+		.local = Address::from_bytes(reply.bytes(SRD_A_SOCKET_LOCAL), 0,
+					     reply.get<uint16_t>(SRD_A_SOCKET_LOCAL_PORT)),
+		.remote = remote,
+		.interface = reply.get<uint32_t>(SRD_A_SOCKET_INTERFACE),
+		.uid = reply.get<uint32_t>(SRD_A_SOCKET_UID),
+		.inode = reply.get<uint64_t>(SRD_A_SOCKET_INODE),
+		.receive_queue = reply.get<uint64_t>(SRD_A_SOCKET_RECEIVE_QUEUE),
+		.send_queue = reply.get<uint64_t>(SRD_A_SOCKET_SEND_QUEUE),
+		.receive_buffer = reply.get<uint32_t>(SRD_A_SOCKET_RECEIVE_BUFFER),
+		.send_buffer = reply.get<uint32_t>(SRD_A_SOCKET_SEND_BUFFER),
+		.channels = reply.get<uint32_t>(SRD_A_SOCKET_CHANNELS),
+		.waiting = reply.get<uint32_t>(SRD_A_SOCKET_WAITING),
+		.delivery = reply.get<uint32_t>(SRD_A_SOCKET_DELIVERY),
+		.shared = reply.has(SRD_A_SOCKET_SHARED),
+	};
+}
+
+Tunnel read_tunnel(const Attributes &reply)
+{
+	const auto scope = reply.get<uint32_t>(SRD_A_TUNNEL_SCOPE);
+
+	return {
+		.local = Address::from_bytes(reply.bytes(SRD_A_TUNNEL_LOCAL)),
+		.remote = Address::from_bytes(reply.bytes(SRD_A_TUNNEL_REMOTE), scope),
+		.state = reply.get<uint32_t>(SRD_A_TUNNEL_STATE),
+		.queued = reply.get<uint32_t>(SRD_A_TUNNEL_QUEUED),
+		.held = reply.get<uint32_t>(SRD_A_TUNNEL_HELD),
+		.packets = reply.numbers(SRD_A_TUNNEL_PACKETS),
+		.dropped = reply.get<uint64_t>(SRD_A_TUNNEL_DROPPED),
+		.received = reply.get<uint64_t>(SRD_A_TUNNEL_RECEIVED),
+	};
+}
+
+Peer read_peer(const Attributes &reply)
+{
+	const auto scope = reply.get<uint32_t>(SRD_A_PEER_SCOPE);
+
+	return {
+		.local = Address::from_bytes(reply.bytes(SRD_A_PEER_LOCAL)),
+		.remote = Address::from_bytes(reply.bytes(SRD_A_PEER_REMOTE), scope),
+		.established = reply.has(SRD_A_PEER_ESTABLISHED),
+		.channels = reply.get<uint32_t>(SRD_A_PEER_CHANNELS),
+		.paths = reply.get<uint32_t>(SRD_A_PEER_PATHS),
+		.good_paths = reply.get<uint32_t>(SRD_A_PEER_GOOD_PATHS),
+		.mtu = reply.get<uint32_t>(SRD_A_PEER_MTU),
+		.window = reply.get<uint32_t>(SRD_A_PEER_WINDOW),
+		.in_flight = reply.get<uint32_t>(SRD_A_PEER_IN_FLIGHT),
+		.rtt = reply.get<uint64_t>(SRD_A_PEER_RTT),
+		.base_rtt = reply.get<uint64_t>(SRD_A_PEER_BASE_RTT),
+		.idle = reply.get<uint64_t>(SRD_A_PEER_IDLE),
+		.sent = reply.get<uint64_t>(SRD_A_PEER_SENT),
+		.resent = reply.get<uint64_t>(SRD_A_PEER_RESENT),
+		.received = reply.get<uint64_t>(SRD_A_PEER_RECEIVED),
+		.key = read_fingerprint(reply, SRD_A_PEER_KEY),
+	};
+}
+
+Path read_path(const Attributes &reply)
+{
+	const auto scope = reply.get<uint32_t>(SRD_A_PATH_SCOPE);
+
+	return {
+		.local = Address::from_bytes(reply.bytes(SRD_A_PATH_LOCAL)),
+		.remote = Address::from_bytes(reply.bytes(SRD_A_PATH_REMOTE), scope),
+		.index = reply.get<uint32_t>(SRD_A_PATH_INDEX),
+		.port = reply.get<uint16_t>(SRD_A_PATH_PORT),
+		.state = reply.get<uint32_t>(SRD_A_PATH_STATE),
+		.reason = reply.get<uint32_t>(SRD_A_PATH_REASON),
+		.loss = reply.get<uint32_t>(SRD_A_PATH_LOSS),
+		.share = reply.get<uint32_t>(SRD_A_PATH_SHARE),
+		.sent = reply.get<uint32_t>(SRD_A_PATH_SENT),
+		.lost = reply.get<uint32_t>(SRD_A_PATH_LOST),
+		.rtt = reply.get<uint64_t>(SRD_A_PATH_RTT),
+	};
+}
+
+Event read_event(const Attributes &message)
+{
+	const auto scope = message.get<uint32_t>(SRD_A_EVENT_SCOPE);
+
+	return {
+		.local = Address::from_bytes(message.bytes(SRD_A_EVENT_LOCAL)),
+		.remote = Address::from_bytes(message.bytes(SRD_A_EVENT_REMOTE), scope),
+		.type = message.get<uint32_t>(SRD_A_EVENT_TYPE),
+		.path = message.get<uint32_t>(SRD_A_EVENT_PATH),
+		.port = message.get<uint16_t>(SRD_A_EVENT_PORT),
+		.reason = message.get<uint32_t>(SRD_A_EVENT_REASON),
+		.error = message.get<uint32_t>(SRD_A_EVENT_ERROR),
+		.mtu = message.get<uint32_t>(SRD_A_EVENT_MTU),
+		.old_mtu = message.get<uint32_t>(SRD_A_EVENT_OLD_MTU),
+		.time = message.get<uint64_t>(SRD_A_EVENT_TIME),
+	};
+}
+
+Key read_key(const Attributes &reply)
+{
+	return {
+		.fingerprint = read_fingerprint(reply, SRD_A_KEY_FINGERPRINT),
+		.age = reply.get<uint64_t>(SRD_A_KEY_AGE),
+		.peers = reply.get<uint32_t>(SRD_A_KEY_PEERS),
+		.driver = reply.string(SRD_A_KEY_DRIVER),
+	};
+}
+
+} // namespace srd
