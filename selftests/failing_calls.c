@@ -8,6 +8,7 @@
 #include "lib/machine.h"
 #include "lib/ordinary.h"
 #include "lib/peer.h"
+#include "lib/policy.h"
 
 /* More than one packet, and more pages than a message has room for in itself. */
 #define SIZE	(9 * KIB)
@@ -246,6 +247,18 @@ static int start_ping(void)
 	return send_command(net.a, &request, NULL, NULL);
 }
 
+static int add_rule(void)
+{
+	return try_rule(net.a, (struct rule){ .port = PORT });
+}
+
+static void settle_rule(int error)
+{
+	require(count_rules(net.a) == !error);
+	if (!error)
+		disallow(net.a, .port = PORT);
+}
+
 TEST_F(failing, commands)
 {
 	network_direct(&net, AF_INET);
@@ -259,6 +272,7 @@ TEST_F(failing, commands)
 	datagrams = host_socket(net.a, AF_INET, SOCK_DGRAM, 0);
 	injection_aim(CALLS_BELOW);
 	FAIL_EACH(list_prefix, settle_prefix);
+	FAIL_EACH(add_rule, settle_rule);
 }
 
 static int load(void)

@@ -166,8 +166,9 @@ def settings_and_counters() -> None:
 
 
 def rules() -> None:
-    wanted = [{"type": "receive", "first-port": 7, "last-port": 9, "prefix-length": 127},
-              {"type": "open", "group": 5}]
+    wanted: list[Message] = [
+        {"type": "receive", "first-port": 7, "last-port": 9, "prefix-length": 127},
+        {"type": "open", "group": 5}]
     spare = {"type": "open", "group": 6}
     call("config-set", {"rule": [spare, wanted[1], {**wanted[0], "prefix": packed(SILENT)},
                                  {**spare, "delete": True}]})

@@ -96,7 +96,8 @@ static void note_commands(const struct nlmsghdr *reply, void *flags)
 	     op = (const void *)op + NLA_ALIGN(op->nla_len)) {
 		const struct { struct nlattr head; uint32_t value; } *members = (void *)(op + 1);
 
-		require(members[0].head.nla_type == CTRL_ATTR_OP_ID && members[0].value <= UINT8_MAX);
+		require(members[0].head.nla_type == CTRL_ATTR_OP_ID);
+		require(members[0].value <= UINT8_MAX);
 		require(members[1].head.nla_type == CTRL_ATTR_OP_FLAGS);
 		((uint32_t *)flags)[members[0].value] = members[1].value;
 	}

@@ -64,6 +64,7 @@ takes_effect() {
 	ctl 0 ping 10.0.0.2 -c 1 -W 30s
 }
 
+# shellcheck disable=SC2119 # It needs no other program.
 begin
 direct || exit
 run_cases adds_and_shows refuses_bad_rules is_part_of_the_configuration \

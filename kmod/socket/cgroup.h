@@ -38,11 +38,31 @@ static inline enum srd_rejection srd_cgroup_filter_receive(const struct srd_chan
 
 #else
 
-#define srd_cgroup_init(ssk)				0
-#define srd_cgroup_exit(ssk)				do { } while (0)
-#define srd_cgroup_filter_ping(sn, hosts, route)	0
-#define srd_cgroup_filter_send(channel, length)		0
-#define srd_cgroup_filter_receive(channel, packet)	SRD_ACCEPTED
+static inline int srd_cgroup_init(struct srd_sock *ssk)
+{
+	return 0;
+}
+
+static inline void srd_cgroup_exit(struct srd_sock *ssk)
+{
+}
+
+static inline int srd_cgroup_filter_ping(struct srd_net *sn, const struct srd_hosts *hosts,
+					 const struct dst_entry *route)
+{
+	return 0;
+}
+
+static inline int srd_cgroup_filter_send(const struct srd_channel *channel, u32 length)
+{
+	return 0;
+}
+
+static inline enum srd_rejection srd_cgroup_filter_receive(const struct srd_channel *channel,
+							   const struct srd_packet *packet)
+{
+	return SRD_ACCEPTED;
+}
 
 #endif /* CONFIG_CGROUP_BPF */
 

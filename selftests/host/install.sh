@@ -73,6 +73,30 @@ rules_hold_from_boot_or_the_module_stays_out() {
 	says '|allow port 7000|'
 }
 
+# Leaves what a service with that setting says of its send in $output.
+send_under() { # SETTING
+	# shellcheck disable=SC2016 # The variable is Perl's.
+	echo 'use Socket; socket(S, 18, SOCK_DGRAM, 0) &&
+		send(S, "x", 0, sockaddr_in(7000, INADDR_LOOPBACK)) ? print "sent" : print $!' \
+		>/run/tmp/send.pl
+	printf '%s\n' '[Service]' Type=oneshot 'ExecStart=/usr/bin/perl /run/tmp/send.pl' \
+		StandardOutput=truncate:/run/tmp/send.log "$1" >"/etc/systemd/system/send$((++sends)).service"
+	exits 0 control start "send$sends"
+	exits 0 cat /run/tmp/send.log
+}
+sends=0
+
+systemd_confines_a_service() {
+	send_under IPAddressDeny=localhost
+	says 'Operation not permitted'
+	send_under IPAddressDeny=192.0.2.0/24
+	says sent
+	send_under RestrictAddressFamilies=AF_INET
+	says 'Address family not supported'
+	send_under RestrictAddressFamilies=AF_ASH
+	says sent
+}
+
 new_key() { # NAME DATE
 	(umask 077 && srdctl key generate >"/etc/srd/keys/$1.key")
 	touch -d "$2" "/etc/srd/keys/$1.key"
@@ -110,4 +134,5 @@ bad_key_fails() {
 	uninstalls_all_but_configuration
 become_fresh_host "$2" "$3"
 run_cases installs "${installed_cases[@]}" reload_applies bad_line_fails \
-	rules_hold_from_boot_or_the_module_stays_out keys_are_added_oldest_first bad_key_fails
+	rules_hold_from_boot_or_the_module_stays_out systemd_confines_a_service \
+	keys_are_added_oldest_first bad_key_fails

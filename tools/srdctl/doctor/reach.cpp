@@ -82,7 +82,8 @@ Reach silently_dropped(const Contact &contact)
 	return {{Status::unchecked, peer + " is up, but nothing comes back from SRD"},
 		blocked("unknown", message,
 			"in each firewall, " + opening(contact) +
-				"; route around any NAT; and run srdctl doctor and srdctl policy on " +
+				"; route around any NAT; and run srdctl doctor and srdctl policy "
+				"on " +
 				peer)};
 }
 
