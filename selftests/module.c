@@ -267,8 +267,8 @@ TEST_F(module, privileged_udp_port_opens_for_any_user)
 {
 	struct host *host;
 
-	ASSERT_EQ(unload(), 0);
-	ASSERT_TRUE(load("udp_port=797"));
+	ASSERT_EQ(module_unload(), 0);
+	ASSERT_TRUE(module_load("udp_port=797"));
 	host = host_new();
 	drop_capability(CAP_NET_BIND_SERVICE);
 	EXPECT_EQ(try_bind(host_socket(host, AF_INET, SOCK_DGRAM, 0), wildcard(AF_INET, 797)),
