@@ -21,6 +21,8 @@ FIXTURE_SETUP(starved)
 {
 	network_direct(&net, AF_INET);
 	configure(net.a, "peer-timeout", 2 * DEADLINE);
+	/* Probes of other paths would shift the count from one round to the next. */
+	configure(net.a, "paths", 1);
 	if (variant->keyed)
 		share_key(&net, 1);
 	injection_aim(OWN_CALLS);

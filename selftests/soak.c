@@ -90,6 +90,8 @@ static void run_spell(struct mixture mixture, int64_t time)
 	struct side *a = mixed_start(mixture);
 	int64_t end = now() + time;
 
+	printf("# new hosts, with IPv%d and a peer-timeout of %lld ms\n",
+	       mixture.family == AF_INET ? 4 : 6, mixture.peer_timeout / MS);
 	do {
 		disturb(a, end);
 		/* Otherwise the next strikes while the hosts are still recovering. */

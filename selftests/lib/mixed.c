@@ -226,7 +226,8 @@ static void open_endpoint(struct endpoint *endpoint)
 	struct host *host = endpoint->side.link->host;
 
 	endpoint->inbox = srd_bound(host, wildcard(mixture.family, PORT));
-	endpoint->outbox = srd_open(host);
+	/* Or it would begin a second ordered stream, from ::1, while its address is away. */
+	endpoint->outbox = srd_bound(host, endpoint->side.link->address);
 	set_receive_buffer(endpoint->inbox, BUFFER_SIZE);
 	set_send_buffer(endpoint->outbox, BUFFER_SIZE);
 	set_option(endpoint->outbox, SOL_SRD, SRD_RECVERR, 1);
@@ -307,9 +308,10 @@ struct side *mixed_start(struct mixture wanted)
 			.random = 2 * mixture.seed + i,
 		};
 		mixed_add_host(&endpoints[i].side);
-		open_endpoint(&endpoints[i]);
 	}
 	link_add(links[0], links[0]->host, links[1], links[1]->host, mixture.family, 0);
+	open_endpoint(&endpoints[0]);
+	open_endpoint(&endpoints[1]);
 	endpoints[0].sending = true;
 	endpoints[1].sending = true;
 	mixed_advance();
