@@ -79,8 +79,9 @@ send_under() { # SETTING
 	echo 'use Socket; socket(S, 18, SOCK_DGRAM, 0) &&
 		send(S, "x", 0, sockaddr_in(7000, INADDR_LOOPBACK)) ? print "sent" : print $!' \
 		>/run/tmp/send.pl
+	sends=$((sends + 1))
 	printf '%s\n' '[Service]' Type=oneshot 'ExecStart=/usr/bin/perl /run/tmp/send.pl' \
-		StandardOutput=truncate:/run/tmp/send.log "$1" >"/etc/systemd/system/send$((++sends)).service"
+		StandardOutput=truncate:/run/tmp/send.log "$1" >"/etc/systemd/system/send$sends.service"
 	exits 0 control start "send$sends"
 	exits 0 cat /run/tmp/send.log
 }
