@@ -170,6 +170,17 @@ TEST_F(direct, change_reaches_open_flows)
 	EXPECT_EQ(outcome_at_port(PORT), 0);
 }
 
+TEST_F(direct, change_reaches_a_socket_that_is_connected_elsewhere)
+{
+	struct sockaddr nowhere = { AF_UNSPEC };
+
+	deliver(net.tx, &net.to, net.rx, SIZE);
+	ASSERT_EQ(try_connect(net.rx, with_port(net.a_link.address, 1)), 0);
+	allow(net.b, ELSEWHERE);
+	must(connect(net.rx, &nowhere, sizeof(nowhere)));
+	EXPECT_EQ(outcome_at_port(PORT), ECONNREFUSED);
+}
+
 TEST_F(direct, change_ends_a_message_that_has_begun)
 {
 	set_option(net.tx, SOL_SRD, SRD_RECVERR, 1);

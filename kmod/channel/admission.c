@@ -11,12 +11,14 @@ noinline bool srd_admission_is_reply(struct srd_peer *peer, const struct srd_pac
 bool srd_receivers_await(struct srd_net *sn, const struct srd_packet *packet)
 {
 	const struct srd_data_header *data = &packet->headers.data;
+	struct srd_endpoint remote;
 	struct sock *sk;
 
 	if (packet->headers.common.type != SRD_DATA)
 		return false;
 	sk = srd_port_lookup(sn, &packet->arrival, data->destination_port, data->source_port);
-	return sk && srd_sock_is_connected(sk);
+	remote = srd_remote_end(&packet->arrival.hosts, data->source_port);
+	return sk && srd_sock_is_connected(sk, &remote);
 }
 
 static struct srd_channel *open_for(struct srd_peer *peer, const struct srd_packet *packet)

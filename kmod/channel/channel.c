@@ -219,29 +219,20 @@ static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16
 	return channel;
 }
 
-static struct srd_endpoint remote_end(const struct srd_hosts *hosts, __be16 port)
-{
-	return (struct srd_endpoint){
-		.address = hosts->remote,
-		.port = port,
-		.scope = srd_address_link_local(&hosts->remote) ? hosts->scope : 0,
-	};
-}
-
 /* Has @sk asked to hear from that port of @peer, which is locked? */
 bool srd_channel_is_solicited(struct srd_peer *peer, struct sock *sk, __be16 remote_port)
 {
-	struct srd_endpoint remote = remote_end(&peer->hosts, remote_port);
+	struct srd_endpoint remote = srd_remote_end(&peer->hosts, remote_port);
 	struct srd_channel *channel = srd_sock_find_channel(sk, peer, &remote);
 
-	return (channel && channel->solicited) || srd_sock_is_connected(sk);
+	return (channel && channel->solicited) || srd_sock_is_connected(sk, &remote);
 }
 
 /* Finds or makes a channel. It is lent for as long as the peer's lock is held. */
 struct srd_channel *srd_channel_open(struct srd_peer *peer, struct sock *sk, __be16 local_port,
 				     __be16 remote_port)
 {
-	struct srd_endpoint remote = remote_end(&peer->hosts, remote_port);
+	struct srd_endpoint remote = srd_remote_end(&peer->hosts, remote_port);
 	struct srd_channel *channel;
 
 	channel = srd_sock_find_channel(sk, peer, &remote);
@@ -267,7 +258,7 @@ struct srd_channel *srd_channel_open_tunnel(struct srd_peer *peer, struct srd_tu
 struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts *hosts,
 					__be16 local_port, __be16 remote_port)
 {
-	struct srd_endpoint remote = remote_end(hosts, remote_port);
+	struct srd_endpoint remote = srd_remote_end(hosts, remote_port);
 	struct srd_channel *channel;
 	struct srd_peer *peer;
 	u32 count;

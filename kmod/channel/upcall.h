@@ -17,7 +17,7 @@ struct sock *srd_port_spread(struct sock *sk, u32 turn, u32 length);
 
 struct srd_channel *srd_sock_find_channel(struct sock *sk, const struct srd_peer *peer,
 					  const struct srd_endpoint *remote);
-bool srd_sock_is_connected(struct sock *sk);
+bool srd_sock_is_connected(struct sock *sk, const struct srd_endpoint *remote);
 /* False if the socket's limits rule out any channel to that host. Needs no peer's lock. */
 bool srd_sock_may_reach(struct sock *sk, const struct srd_endpoint *remote);
 /* Returns 0, -ECONNREFUSED if the socket has closed, or -ENOBUFS at one of its limits. */

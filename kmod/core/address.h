@@ -47,6 +47,15 @@ static inline void srd_hosts_set_scope(struct srd_hosts *hosts, int ifindex)
 	hosts->scope = scoped ? ifindex : 0;
 }
 
+static inline struct srd_endpoint srd_remote_end(const struct srd_hosts *hosts, __be16 port)
+{
+	return (struct srd_endpoint){
+		.address = hosts->remote,
+		.port = port,
+		.scope = srd_address_link_local(&hosts->remote) ? hosts->scope : 0,
+	};
+}
+
 static inline bool srd_endpoint_same_host(const struct srd_endpoint *a,
 					  const struct srd_endpoint *b)
 {

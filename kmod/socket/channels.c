@@ -107,13 +107,13 @@ bool srd_sock_may_reach(struct sock *sk, const struct srd_endpoint *remote)
 	return may;
 }
 
-bool srd_sock_is_connected(struct sock *sk)
+bool srd_sock_is_connected(struct sock *sk, const struct srd_endpoint *remote)
 {
 	struct srd_sock *ssk = srd_sk(sk);
 	bool connected;
 
 	spin_lock(&ssk->lock);
-	connected = ssk->remote.port;
+	connected = srd_sock_connected_to(ssk, remote);
 	spin_unlock(&ssk->lock);
 	return connected;
 }
