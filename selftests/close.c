@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Accepted messages are still delivered after their socket has gone. */
+#include <linux/io_uring.h>
 #include <signal.h>
+#include <sys/syscall.h>
 
 #include "lib/test.h"
 
@@ -152,6 +154,34 @@ TEST_F(direct, linger_ends_with_failure)
 	close(net.rx);
 	network_resume(&net);
 	EXPECT_EQ(task_finish(closer), 0);
+}
+
+/* A ring lets go of its files in one of the kernel's workers, which all programs share. */
+static void close_through_a_ring(int fd)
+{
+	int ring = must(syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){}));
+
+	must(syscall(SYS_io_uring_register, ring, IORING_REGISTER_FILES, &fd, 1));
+	must(close(fd));
+	must(close(ring));
+}
+
+TEST_F(direct, linger_holds_up_no_kernel_worker)
+{
+	int successor = srd_open(net.a), ends[2];
+	union address local;
+
+	queue_behind_a_stall();
+	linger_for(600);
+	local = local_address(net.tx);
+	close_through_a_ring(net.tx);
+	wait_until(!try_bind(successor, local));
+
+	must(pipe(ends));
+	close_through_a_ring(ends[1]);
+	EXPECT_TRUE(becomes(ends[0], POLLHUP, DEADLINE));
+	network_resume(&net);
+	receive_many(net.rx, 0, COUNT);
 }
 
 TEST_HARNESS_MAIN

@@ -36,14 +36,17 @@ static void srd_destruct(struct sock *sk)
 /* Past the limit, close() itself waits, so that the memory keeps an owner who can be killed. */
 static void see_messages_off(struct srd_sock *ssk)
 {
+	/* Nothing could interrupt these, and one worker closes files for all programs. */
+	bool may_wait = !(current->flags & (PF_EXITING | PF_KTHREAD));
+
 	srd_sock_visit_channels(ssk, NULL, srd_channel_orphan);
-	if (sock_flag(&ssk->sk, SOCK_LINGER) && !(current->flags & PF_EXITING))
+	if (sock_flag(&ssk->sk, SOCK_LINGER) && may_wait)
 		srd_sndbuf_linger(ssk, READ_ONCE(ssk->sk.sk_lingertime));
 	if (srd_orphans_join(ssk))
 		return;
 
 	srd_count(srd_sock_net(ssk), limit_orphans);
-	if (!(current->flags & PF_EXITING))
+	if (may_wait)
 		srd_sndbuf_linger(ssk, MAX_SCHEDULE_TIMEOUT);
 	srd_sock_visit_channels(ssk, NULL, srd_channel_cancel);
 }
