@@ -34,6 +34,24 @@ TEST_F(each_ip, tcp_is_carried_with_its_offloads_and_its_mtu)
 	EXPECT_GT(counter(net.b, "rx_aggregates"), 0);
 }
 
+TEST_F(direct, zero_copy_send_is_carried)
+{
+	static char sent[8 * KIB] = "first", got[sizeof(sent)];
+	struct pair pair;
+	int tap;
+
+	carry(&net, CARRY_TCP);
+	tap = link_tap(&net.b_link);
+	pair = tcp_pair(&net);
+	set_option(pair.near, SOL_SOCKET, SO_ZEROCOPY, 1);
+	ASSERT_EQ(send(pair.near, sent, sizeof(sent), MSG_ZEROCOPY), sizeof(sent));
+	ASSERT_TRUE(becomes(pair.near, POLLERR, DEADLINE));
+	sent[0] = 'w';
+	wait_until(recv(pair.far, got, sizeof(got), MSG_PEEK) == sizeof(got));
+	EXPECT_STREQ(got, "first");
+	EXPECT_EQ(tap_count_plain(tap, IPPROTO_TCP), 0);
+}
+
 TEST_F(each_ip, offloads_off)
 {
 	link_offloads_off(&net.a_link);
