@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+
+extern char __start_per_cpu[] __weak, __stop_per_cpu[] __weak;
+
+int locks_held;
+static u64 random_state;
+
+void fail_at(const char *file, int line, const char *condition)
+{
+	fprintf(stderr, "%s:%d: not true: %s\n", file, line, condition);
+	abort();
+}
+
+void spin_lock(spinlock_t *lock)
+{
+	require(!lock->held);
+	lock->held = true;
+	locks_held++;
+}
+
+void spin_unlock(spinlock_t *lock)
+{
+	require(lock->held);
+	lock->held = false;
+	locks_held--;
+}
+
+static u64 mix(u64 value)
+{
+	value = (value ^ value >> 32) * 0x9e3779b97f4a7c15;
+	return value ^ value >> 29;
+}
+
+u64 get_random_u64(void)
+{
+	return mix(mix(++random_state));
+}
+
+void get_random_bytes(void *bytes, size_t size)
+{
+	for (u8 *byte = bytes; size--; byte++)
+		*byte = get_random_u64();
+}
+
+u64 siphash(const void *bytes, size_t size, const siphash_key_t *key)
+{
+	u64 hash = key->secret;
+
+	for (const u8 *byte = bytes; size--; byte++)
+		hash = mix(hash + *byte);
+	return hash;
+}
+
+void kernel_boot(void)
+{
+	for (char *byte = __start_per_cpu; byte < __stop_per_cpu; byte++)
+		*byte = 0;
+	random_state = 0;
+	allocations_until_failure = 0;
+	page_size = SZ_32K;
+	clock_now = 1000ULL * NSEC_PER_SEC;
+}
+
+void kernel_rest(void)
+{
+	require(!locks_held);
+	rcu_barrier();
+}
+
+void kernel_halt(void)
+{
+	kernel_rest();
+	if (current->task_frag.page)
+		put_page(current->task_frag.page);
+	current->task_frag.page = NULL;
+	require(next_timer() == U64_MAX);
+	require(!allocations);
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+
+long allocations;
+u32 allocations_until_failure, page_size;
+struct task_struct *const current = &(struct task_struct){};
+
+static struct rcu_head *awaiting_grace;
+static LIST_HEAD(pages);
+
+void *kmalloc(size_t size, gfp_t gfp)
+{
+	if (allocations_until_failure && !--allocations_until_failure)
+		return NULL;
+	allocations++;
+	return malloc(size);
+}
+
+void *kzalloc(size_t size, gfp_t gfp)
+{
+	void *object = kmalloc(size, gfp);
+
+	return object ? memset(object, 0, size) : NULL;
+}
+
+void *kmemdup(const void *from, size_t size, gfp_t gfp)
+{
+	void *copy = kmalloc(size, gfp);
+
+	return copy ? memcpy(copy, from, size) : NULL;
+}
+
+void kfree(const void *object)
+{
+	allocations -= !!object;
+	free((void *)object);
+}
+
+void call_rcu(struct rcu_head *head, void (*function)(struct rcu_head *head))
+{
+	*head = (struct rcu_head){ awaiting_grace, function };
+	awaiting_grace = head;
+}
+
+void rcu_barrier(void)
+{
+	while (awaiting_grace) {
+		struct rcu_head *head = awaiting_grace;
+
+		awaiting_grace = head->next;
+		if (head->function)
+			head->function(head);
+		else
+			kfree(head->object);
+	}
+}
+
+struct kmem_cache *cache_of_size(size_t size)
+{
+	struct kmem_cache *cache = kmalloc(sizeof(*cache), GFP_KERNEL);
+
+	cache->size = size;
+	return cache;
+}
+
+struct page *page_of_size(u32 size)
+{
+	struct page *page = kmalloc(sizeof(*page) + size, GFP_KERNEL);
+
+	if (!page)
+		return NULL;
+	list_add(&page->node, &pages);
+	refcount_set(&page->references, 1);
+	page->size = size;
+	return page;
+}
+
+struct page *virt_to_head_page(const void *address)
+{
+	struct page *page;
+
+	list_for_each_entry(page, &pages, node)
+		if ((uintptr_t)address - (uintptr_t)page->bytes < page->size)
+			break;
+	require(&page->node != &pages);
+	return page;
+}
+
+void put_page(struct page *page)
+{
+	if (!refcount_dec_and_test(&page->references))
+		return;
+	list_del(&page->node);
+	kfree(page);
+}
+
+bool skb_page_frag_refill(u32 size, struct page_frag *frag, gfp_t gfp)
+{
+	require(size <= PAGE_SIZE);
+	if (frag->page && frag->offset + size <= frag->size)
+		return true;
+	if (frag->page)
+		put_page(frag->page);
+	*frag = (struct page_frag){ page_of_size(page_size), 0, page_size };
+	return frag->page;
+}
+
+static void *advance(struct iov_iter *iter, size_t *size)
+{
+	*size = min(*size, iter->left.iov_len);
+	iter->left.iov_len -= *size;
+	iter->left.iov_base += *size;
+	return iter->left.iov_base - *size;
+}
+
+size_t _copy_to_iter(const void *from, size_t size, struct iov_iter *to)
+{
+	void *place = advance(to, &size);
+
+	memcpy(place, from, size);
+	return size;
+}
+
+size_t _copy_from_iter(void *to, size_t size, struct iov_iter *from)
+{
+	const void *place = advance(from, &size);
+
+	memcpy(to, place, size);
+	return size;
+}

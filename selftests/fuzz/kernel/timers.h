@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A clock that moves only when it is told to, and its timers. */
+#ifndef FUZZ_KERNEL_TIMERS_H
+#define FUZZ_KERNEL_TIMERS_H
+
+extern u64 clock_now;
+
+/* When the first timer is due, or U64_MAX. */
+u64 next_timer(void);
+/* Moves the clock, and runs each timer at its time. */
+void run_until(u64 time);
+
+typedef s64 ktime_t;
+#define HZ			250
+#define JIFFY			(NSEC_PER_SEC / HZ)
+#define jiffies			(clock_now / JIFFY)
+#define nsecs_to_jiffies(time)	((time) / JIFFY)
+#define ktime_get_ns()		(clock_now)
+#define ktime_to_ns(time)	(time)
+#define ktime_mono_to_real(time) (time)
+
+struct timerqueue_node {
+	struct rb_node node;
+	ktime_t expires;
+};
+
+struct timerqueue_head { struct rb_root root; };
+
+void timerqueue_add(struct timerqueue_head *head, struct timerqueue_node *node);
+void timerqueue_del(struct timerqueue_head *head, struct timerqueue_node *node);
+#define timerqueue_init(entry)	RB_CLEAR_NODE(&(entry)->node)
+#define timerqueue_getnext(head) \
+	rb_entry_safe(rb_first(&(head)->root), struct timerqueue_node, node)
+
+/* Both kinds of timer are one here. */
+#define timer_list	hrtimer
+
+enum hrtimer_restart { HRTIMER_NORESTART };
+
+struct hrtimer {
+	struct timerqueue_node entry;
+	enum hrtimer_restart (*fine)(struct hrtimer *timer);
+	void (*coarse)(struct hrtimer *timer);
+};
+
+void arm(struct hrtimer *timer, u64 time);
+void hrtimer_cancel(struct hrtimer *timer);
+#define set_up(timer, ...) \
+	(*(timer) = (struct hrtimer){ __VA_ARGS__ }, timerqueue_init(&(timer)->entry))
+#define hrtimer_setup(timer, function, clock, mode)	set_up(timer, .fine = function)
+#define hrtimer_start(timer, time, mode)		arm(timer, time)
+#define timer_setup(timer, function, flags)		set_up(timer, .coarse = function)
+#define mod_timer(timer, time)				arm(timer, (time) * JIFFY)
+#define timer_delete					hrtimer_cancel
+
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A plain model of the socket layer, which keeps account of the room that it gives. */
+#ifndef FUZZ_LIB_SOCKET_H
+#define FUZZ_LIB_SOCKET_H
+
+#include "lib/host.h"
+
+/* A host's first socket has port 1, and the others share port 2. */
+#define PORTS		2
+
+struct socket {
+	struct sock sk;
+	struct host *host;
+	__be16 port;
+	bool closed;
+	u32 serial;			/* no two sockets have the same */
+	u32 filtered;			/* it refuses lengths that have any of these bits */
+	u64 size, used, early;		/* of the receive buffer */
+	struct list_head queue, channels;
+};
+
+static inline struct socket *socket_of(struct sock *sk)
+{
+	return container_of(sk, struct socket, sk);
+}
+
+/* Each program defines these. @bytes are those of the whole message. */
+void on_queued(const struct srd_inbound *inbound, const u8 *bytes);
+void on_finished(const struct srd_message *message, int error);
+
+/* Each does nothing unless the socket is closed, or open, as it needs. */
+void socket_open(struct host *host, int index, u64 size);
+void socket_close(struct host *host, int index);
+void socket_cancel(struct host *host, int index);
+/* Returns whether there was a message. */
+bool socket_read(struct host *host, int index);
+/* Takes over @message, and returns whether it was accepted. The socket must be open. */
+bool socket_send(struct host *host, int index, int port, struct srd_message *message);
+
+#endif

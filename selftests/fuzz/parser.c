@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The parser, on any bytes in any layout of an skb. It must pass up exactly the packets that
+ * Documentation/protocol.rst calls valid, and what it reads must survive being written again.
+ */
+#include "lib/input.h"
+#include "wire/upcall.h"
+
+#define WIRE_MAX	SZ_64K
+
+/* What the protocol makes of one packet. */
+struct reading {
+	u32 headers;
+	u32 extension_at[SRD_X_COUNT];
+};
+
+static u8 wire[WIRE_MAX];
+static u32 total, stride, done;
+
+static u64 field(const u8 *bytes, u32 at, u32 size)
+{
+	u64 value = 0;
+
+	while (size--)
+		value = value << 8 | bytes[at++];
+	return value;
+}
+
+static bool is_number(const u8 *bytes, u32 at)
+{
+	return field(bytes, at, 8) >= 65535 && !(bytes[at] & 0x80);
+}
+
+static bool is_ack(const u8 *ack, u32 size)
+{
+	u32 count = ack[3], sum = 0;
+
+	if (count < 1 || count > 64 || size < 24 + 4 * count || field(ack, 24, 2))
+		return false;
+	for (const u8 *range = ack + 24; count--; range += 4) {
+		if (!field(range, 2, 2) || field(range, 0, 2) < sum)
+			return false;
+		sum = field(range, 0, 2) + field(range, 2, 2);
+	}
+	return sum <= 65535 && is_number(ack, 4);
+}
+
+static bool read_extensions(const u8 *bytes, u32 at, struct reading *reading)
+{
+	static const u8 least[] = { 0, 24, 16, 24, 12, 24, 24, 16, 20, 12 };
+
+	for (u32 size; at < reading->headers; at += size) {
+		u8 type = bytes[at];
+
+		size = 4 * bytes[at + 1];
+		if (!size || at + size > reading->headers || type >= 128)
+			return false;
+		if (!type || type >= sizeof(least))
+			continue;
+		if (size < least[type] || (type == 1 && !is_ack(bytes + at, size)) ||
+		    (type == 8 && !is_number(bytes, at + 12)))
+			return false;
+		reading->extension_at[type] = at;
+	}
+	return true;
+}
+
+static bool is_data(const u8 *bytes, u32 payload)
+{
+	u64 length = field(bytes, 44, 4);
+	u8 mode = bytes[42];
+
+	return mode <= 3 && field(bytes, 48, 4) + payload <= length && (payload || !length) &&
+	       field(bytes, 40, 2) <= field(bytes, 36, 4) && !(bytes[24] & 0x80) &&
+	       !field(bytes, 32, 2) == !field(bytes, 34, 2) && (mode < 2 || payload == length);
+}
+
+static bool is_valid(const u8 *bytes, u32 size, struct reading *reading)
+{
+	static const u8 fixed[] = { 4, 24, 52 };
+
+	if (size < 4 || bytes[0] != 1 || bytes[1] >= sizeof(fixed) || bytes[2] & 0x80 ||
+	    bytes[3] > 100)
+		return false;
+	*reading = (struct reading){ fixed[bytes[1]] + 4 * bytes[3] };
+	return reading->headers <= size && (bytes[1] == 0 || is_number(bytes, 16)) &&
+	       (bytes[1] != 2 || is_data(bytes, size - reading->headers)) &&
+	       read_extensions(bytes, fixed[bytes[1]], reading);
+}
+
+static u32 size_at(u32 at)
+{
+	return min(stride, total - at);
+}
+
+static void require_invalid_until(u32 end)
+{
+	struct reading reading;
+
+	for (; done < end; done += size_at(done))
+		require(!is_valid(wire + done, size_at(done), &reading));
+	require(done == end);
+}
+
+static bool acks(const u8 *ack, u64 number)
+{
+	u64 distance = field(ack, 4, 8) - number;
+
+	for (u32 i = 0; i < ack[3]; i++)
+		if (distance - field(ack, 24 + 4 * i, 2) < field(ack, 26 + 4 * i, 2))
+			return true;
+	return false;
+}
+
+static void check_ack_bits(const struct srd_ack_extension *ack)
+{
+	u64 first = be64_to_cpu(ack->largest) - take_size(SRD_LAG_UNKNOWN);
+	u32 cursor = ack->range_count;
+
+	for (int bursts = 4; bursts--;) {
+		u32 count = 1 + take(64);
+		u64 bits = srd_ack_bits(ack, &cursor, first, count);
+
+		for (u32 i = 0; i < 64; i++)
+			require((bits >> i & 1) == (i < count && acks((const u8 *)ack, first + i)));
+		first += count + take_size(100);
+	}
+}
+
+static void check_written_again(const struct srd_packet *packet)
+{
+	struct srd_extensions found;
+	struct srd_headers written;
+
+	srd_headers_start(&written, packet->headers.common.type);
+	memcpy(written.bytes + 4, packet->headers.bytes + 4, written.length - 4);
+	for (int type = SRD_X_COUNT - 1; type; type--) {
+		const u8 *from = packet->extensions.of[type];
+
+		if (from)
+			memcpy(srd_headers_extend(&written, type, 4 * from[1]) + 2, from + 2,
+			       4 * from[1] - 2);
+	}
+	require(srd_headers_length(&written.common) == written.length);
+	require(!srd_headers_check(&written, packet->step, &found));
+	for (int type = 1; type < SRD_X_COUNT; type++) {
+		const u8 *from = packet->extensions.of[type];
+
+		require(from ? !memcmp(found.of[type], from, 4 * from[1]) : !found.of[type]);
+	}
+}
+
+/* The first header must stand for the others in all that decides where their bytes go. */
+static void check_run(const struct srd_packet *packet)
+{
+	const u8 *first = wire + done;
+	struct reading reading;
+	u32 payload = 0;
+
+	for (u32 i = 0; i < packet->count; i++, done += size_at(done)) {
+		const u8 *bytes = wire + done;
+
+		require(done < total && field(bytes, 16, 8) == field(first, 16, 8) + i);
+		require(field(bytes, 48, 4) == field(first, 48, 4) + payload);
+		require(!memcmp(bytes, first, 4) && !memcmp(bytes + 8, first + 8, 8) &&
+			!memcmp(bytes + 24, first + 24, 16) && bytes[42] == first[42] &&
+			!memcmp(bytes + 44, first + 44, 4));
+		require(is_valid(bytes, size_at(done), &reading));
+		payload += size_at(done) - reading.headers;
+	}
+	require(payload == packet->payload && packet->count <= U8_MAX);
+}
+
+void srd_peer_input(struct srd_net *sn, struct srd_packet *packet)
+{
+	struct reading reading;
+
+	require_invalid_until(packet->start - packet->headers.length);
+	require(is_valid(wire + done, size_at(done), &reading));
+	require(packet->headers.length == reading.headers);
+	require(!memcmp(packet->headers.bytes, wire + done, reading.headers));
+	require(packet->step == size_at(done) - reading.headers);
+	for (int type = 1; type < SRD_X_COUNT; type++) {
+		u32 at = reading.extension_at[type];
+
+		require(packet->extensions.of[type] == (at ? packet->headers.bytes + at : NULL));
+	}
+	check_written_again(packet);
+	if (packet->extensions.of[SRD_X_ACK])
+		check_ack_bits(packet->extensions.of[SRD_X_ACK]);
+
+	packet->divide = packet->count > 1 && one_in(4);
+	if (packet->divide)
+		return;
+	if (packet->count > 1)
+		check_run(packet);
+	else
+		done += size_at(done);
+	require(packet->last == (done == total));
+	if (take(2))
+		kfree_skb(srd_packet_keep(packet));
+}
+
+void srd_peer_input_unreadable(struct srd_net *sn, const struct srd_arrival *arrival,
+			       const struct srd_headers *headers, enum srd_refusal reason)
+{
+	require(wire[2] & 0x80 && !memcmp(headers->bytes, wire, headers->length));
+}
+
+void srd_unseal(struct srd_net *sn, struct sk_buff *skb, const struct srd_arrival *arrival)
+{
+	require(!"there is a key");
+}
+
+/* Chance would never repeat a header so nearly, so bursts are made and then damaged. */
+static void grow_into_burst(u32 more, u32 cut)
+{
+	u32 step = stride - sizeof(struct srd_data_header);
+
+	for (u32 i = 1; i <= more && total + stride <= WIRE_MAX; i++, total += stride)
+		srd_data_continue((void *)wire, (void *)(wire + total), i, i * step);
+	total -= cut % stride;
+}
+
+void run_input(void)
+{
+	struct srd_counters counters = {};
+	struct srd_net sn = { .counters = &counters };
+	u32 more = take(2) ? take_size(300) : 0, cut = take_size(2000), given = take_size(2000);
+	struct sk_buff *skb;
+
+	total = min_t(size_t, take(600), input_left());
+	memset(wire, 0, min_t(u32, (more + 1) * total, WIRE_MAX));
+	memcpy(wire, take_bytes(total), total);
+	stride = more || !given ? total : given;
+	if (more && total >= sizeof(struct srd_data_header))
+		grow_into_burst(more, cut);
+	for (u32 left = total ? take(4) : 0; left; left--)
+		wire[take(total)] ^= take(256);
+
+	done = 0;
+	skb = take_skb(wire, total);
+	skb_shinfo(skb)->gso_size = stride < total ? stride : 0;
+	srd_packet_receive(&sn, skb, &(struct srd_arrival){});
+	require_invalid_until(total);
+}

@@ -1,0 +1,419 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Two hosts, with the input as their programs and as the network, which may also forge acks.
+ * Each message is finished once, and delivered at most once and in its turn. Unless something
+ * was forged, it succeeds only if it was delivered, and fails only for a reason.
+ */
+#include "lib/input.h"
+#include "lib/socket.h"
+#include "wire/upcall.h"
+
+#define MESSAGES	200
+#define BYTES_MAX	SZ_512K
+#define WIRE_MAX	256
+#define LATENCY		SRD_US(20)
+/* A delay this long may time a message out. */
+#define PATIENCE	SRD_SECONDS(5)
+#define STEPS_MAX	200000
+
+static struct message {
+	u32 length, socket;
+	u8 mode, port;
+	bool queued, finished;
+} messages[MESSAGES];
+static u32 message_count, unfinished, bytes_sent, failures;
+
+static struct host hosts[2];
+/* What each host has sent, oldest first. */
+static struct wire {
+	struct sk_buff *skbs[WIRE_MAX];
+	u32 count;
+} wires[2];
+
+static bool forged, may_fail;
+static u64 started_at;
+static u8 flat[CONTENTS_MAX];
+
+void on_packet(struct host *from, struct sk_buff *skb)
+{
+	struct wire *wire = &wires[from - hosts];
+
+	if (wire->count < WIRE_MAX)
+		wire->skbs[wire->count++] = skb;
+	else
+		kfree_skb(skb);
+}
+
+/* A message that is not empty begins with its index. */
+void on_queued(const struct srd_inbound *inbound, const u8 *bytes)
+{
+	struct message *message = &messages[inbound->length ? bytes[0] : 0];
+
+	if (!inbound->length)
+		return;
+	require(bytes[0] < message_count && inbound->length == message->length);
+	require(!memcmp(bytes + 1, contents(bytes[0], 1), message->length - 1));
+	require(ntohs(inbound->channel->local_port) == message->port);
+	require(!message->queued || srd_mode_is_stateless(message->mode));
+	message->queued = true;
+	if (message->mode != SRD_ORDERED || may_fail)
+		return;
+	for (const struct message *earlier = messages; earlier < message; earlier++)
+		if (earlier->mode == SRD_ORDERED && earlier->socket == message->socket &&
+		    earlier->port == message->port && earlier->length)
+			require(earlier->queued);
+}
+
+void on_finished(const struct srd_message *sent, int error)
+{
+	struct message *message = &messages[sent->cookie];
+
+	require(!message->finished);
+	message->finished = true;
+	unfinished--;
+	if (message->mode == SRD_UNRELIABLE)
+		return;
+	failures += !!error;
+	if (error)
+		require(may_fail || forged);
+	else
+		require(message->queued || !message->length || forged);
+}
+
+/* A tunnel's messages are sent from the skb that they came in. */
+static struct srd_message *make_message(u32 length, u32 step)
+{
+	struct iov_iter from = { { flat, length } };
+	struct srd_message *made;
+	struct sk_buff *skb;
+
+	memcpy(flat, contents(message_count, 0), length);
+	flat[0] = message_count;
+	if (!length || !one_in(4)) {
+		made = srd_message_create(&from, length, step);
+		return IS_ERR(made) ? NULL : made;
+	}
+	skb = take_skb(flat, length);
+	made = skb_has_frag_list(skb) && skb_linearize(skb) ? NULL : srd_message_borrow(skb, step);
+	if (!made)
+		kfree_skb(skb);
+	return made;
+}
+
+static void send_message(struct host *host, int index, struct message plan, u32 priority,
+			 u64 lifetime)
+{
+	u32 step = host->peer ? host->peer->step : 1000;
+	struct srd_message *made;
+
+	if (!host->sockets[index])
+		return;
+	if (srd_mode_is_stateless(plan.mode))
+		plan.length = min(plan.length, step);
+	made = make_message(plan.length, step);
+	if (!made)
+		return;
+	made->cookie = message_count;
+	made->mode = plan.mode;
+	made->priority = priority;
+	made->deadline.expires = lifetime ? clock_now + lifetime : 0;
+	plan.socket = host->sockets[index]->serial;
+	messages[message_count++] = plan;
+	bytes_sent += plan.length;
+	unfinished++;
+	if (!socket_send(host, index, plan.port, made)) {
+		message_count--;
+		unfinished--;
+	}
+}
+
+static void send_messages(struct host *host)
+{
+	struct message plan = { .length = take_size(CONTENTS_MAX), .mode = take(4) };
+	u32 index = take(SOCKETS), priority = take_size(9), count = 1 + take_size(30);
+	u64 lifetime = one_in(8) ? 1 + take_size(NSEC_PER_SEC) : 0;
+
+	plan.port = one_in(32) ? PORTS + 1 : 1 + take(PORTS);
+	may_fail |= lifetime || plan.port > PORTS;
+	/* The last few are for the check at the end. */
+	while (count-- && message_count < MESSAGES - 4 && bytes_sent < BYTES_MAX)
+		send_message(host, index, plan, priority, lifetime);
+}
+
+/* Copies an skb into @flat, and takes it off the wire unless it is to be repeated. */
+static u32 lift(struct wire *wire, u32 index, bool repeat, u32 *stride)
+{
+	struct sk_buff *skb = wire->skbs[index];
+	u32 size = skb->len;
+
+	skb_flatten(skb, flat);
+	*stride = skb_shinfo(skb)->gso_size ?: size;
+	if (!repeat) {
+		memmove(wire->skbs + index, wire->skbs + index + 1,
+			(--wire->count - index) * sizeof(skb));
+		kfree_skb(skb);
+	}
+	return size;
+}
+
+static void pass(int side, u32 index, bool repeat)
+{
+	u32 stride, size = lift(&wires[side], index, repeat, &stride);
+
+	host_receive(&hosts[!side], flat, size, stride);
+}
+
+static void bounce(struct host *host, const struct srd_probe_header *header)
+{
+	struct srd_icmp icmp = { host->hosts, *header, take(3), take(2000) };
+
+	may_fail = true;
+	srd_peer_input_icmp(&host->sn, &icmp);
+}
+
+/* Each packet of a burst has a fate of its own. */
+static void pass_some(int side, u32 index)
+{
+	u32 stride, size = lift(&wires[side], index, false, &stride);
+	u32 pattern = take(256), fate = take(8);
+
+	for (u32 at = 0, i = 0; at < size; at += stride, i++) {
+		struct srd_probe_header *header = (void *)(flat + at);
+
+		if (pattern & BIT(i % 8))
+			host_receive(&hosts[!side], flat + at, min(stride, size - at), stride);
+		else if (header->common.type != SRD_CONTROL && fate == 7)
+			bounce(&hosts[side], header);
+		else if (header->common.type != SRD_CONTROL && fate >= 5)
+			srd_peer_input_trimmed(&hosts[!side].sn, &hosts[!side].hosts, header);
+	}
+}
+
+static void forge_ack(struct srd_headers *headers, u64 largest)
+{
+	u32 count = 1 + take_size(SRD_ACK_RANGES_MAX - 1), length = 1 + take_size(200);
+	u32 gap = take_size(20);
+	struct srd_ack_extension *ack;
+
+	ack = srd_headers_extend(headers, SRD_X_ACK, sizeof(*ack) + count * sizeof(*ack->ranges));
+	ack->flags = take(4);
+	ack->range_count = count;
+	ack->largest = cpu_to_be64(largest);
+	ack->clock = htonl(clock_now + take_size(U32_MAX));
+	ack->held = htonl(take_size(U32_MAX));
+	ack->trigger = htons(take_size(U16_MAX));
+	for (u32 i = 0; i < count; i++)
+		ack->ranges[i] = (struct srd_ack_range){ htons(i * (length + gap)), htons(length) };
+}
+
+static void forge(struct host *host)
+{
+	u64 number = host->peer->flight.next - take_size(1000);
+	__be64 token = cpu_to_be64(host->peer->token);
+	struct srd_sequence_extension *sequence;
+	struct srd_reject_extension *reject;
+	struct srd_credit_extension *credit;
+	struct srd_flow_extension *resume;
+	struct srd_headers headers;
+	u32 parts = take(16);
+
+	forged = true;
+	may_fail = true;
+	srd_headers_start(&headers, SRD_CONTROL);
+	if (parts & 1)
+		forge_ack(&headers, number);
+	if (parts & 2) {
+		reject = srd_headers_extend(&headers, SRD_X_REJECT, sizeof(*reject));
+		reject->reason = take(8);
+		reject->count = take(256);
+		reject->number = cpu_to_be64(number);
+	}
+	if (parts & 4) {
+		resume = srd_headers_extend(&headers, SRD_X_RESUME, sizeof(*resume));
+		resume->room = htonl(take_size(U32_MAX));
+		resume->token = token;
+		resume->flow = cpu_to_be64(take(16));
+	}
+	if (parts & 8) {
+		credit = srd_headers_extend(&headers, SRD_X_CREDIT, sizeof(*credit));
+		credit->granted = htonl(take_size(U32_MAX));
+		credit->token = token;
+	}
+	sequence = srd_headers_extend(&headers, SRD_X_SEQUENCE, sizeof(*sequence));
+	sequence->token = token;
+	sequence->number = cpu_to_be64(SRD_LAG_UNKNOWN + take_size(1000));
+	host_receive(host, headers.bytes, headers.length, headers.length);
+}
+
+static void open_sockets(struct host *host)
+{
+	for (int i = 0; i < SOCKETS; i++)
+		socket_open(host, i, SZ_4M >> take(12));
+}
+
+static void upset(struct host *host)
+{
+	int index = take(SOCKETS);
+
+	may_fail = true;
+	switch (take(8)) {
+	case 0:
+		return socket_cancel(host, index);
+	case 1:
+		return socket_close(host, index);
+	case 2:
+		return open_sockets(host);
+	case 3:
+		if (host->sockets[index])
+			host->sockets[index]->filtered = take(4);
+		return;
+	case 4:
+		host_stop(host);
+		host_start(host, host->sn.keyed);
+		return open_sockets(host);
+	case 5:
+		host->route.mtu = take(4) ? SRD_MTU_MIN + take_size(9000) : 0;
+		return;
+	case 6:
+		return host_configure(host, SRD_SETTING_MAX_MESSAGE, SZ_1K + take_size(SZ_1M));
+	default:
+		return host_configure(host, SRD_SETTING_MAX_CHANNELS, 1 + take(32));
+	}
+}
+
+static void tune(struct host *host)
+{
+	switch (take(5)) {
+	case 0:
+		return host_configure(host, SRD_SETTING_CONGESTION, take(3));
+	case 1:
+		return host_configure(host, SRD_SETTING_PATHS, 1 + take(SRD_PATHS_MAX));
+	case 2:
+		return host_configure(host, SRD_SETTING_RATE_LIMIT, take(4) * 10000000);
+	case 3:
+		page_size = take(2) ? PAGE_SIZE : SZ_32K;
+		return;
+	default:
+		host->crowded = take(2);
+	}
+}
+
+static void run_for(u64 time)
+{
+	may_fail |= clock_now + time - started_at > PATIENCE;
+	run_until(clock_now + time);
+}
+
+/* Passes on what is on the wire now, and lets @delay go by. */
+static void exchange(u64 delay)
+{
+	for (int side = 0; side < 2; side++)
+		for (u32 left = wires[side].count; left; left--)
+			pass(side, 0, false);
+	run_for(delay);
+}
+
+static void act(int side)
+{
+	struct host *host = &hosts[side];
+	u32 action = take(16), waiting = wires[side].count;
+
+	if (action < 3)
+		send_messages(host);
+	else if (action < 6)
+		exchange(take_size(SRD_MS(1)));
+	else if (action < 8 && waiting)
+		pass(side, take(waiting), one_in(4));
+	else if (action < 10 && waiting)
+		pass_some(side, take(waiting));
+	else if (action == 10)
+		run_for((u64)take_size(70 * USEC_PER_SEC) * NSEC_PER_USEC);
+	else if (action == 11)
+		socket_read(host, take(SOCKETS));
+	else if (action == 12)
+		tune(host);
+	else if (action == 13)
+		allocations_until_failure = 1 + take(16);
+	else if (action == 14)
+		upset(host);
+	else if (action == 15 && host->peer)
+		forge(host);
+}
+
+/* With a sound network and eager readers, every message must come to an end. */
+static void settle(void)
+{
+	bool could_fail = may_fail;
+
+	for (u32 steps = 0; unfinished || wires[0].count || wires[1].count; steps++) {
+		require(steps < STEPS_MAX);
+		for (int side = 0; side < 2; side++)
+			for (int i = 0; i < SOCKETS; i++)
+				while (socket_read(&hosts[side], i))
+					;
+		if (wires[0].count || wires[1].count) {
+			exchange(LATENCY);
+		} else {
+			require(next_timer() != U64_MAX);
+			run_until(next_timer());
+		}
+		/* Time that passes now is no excuse. */
+		may_fail = could_fail;
+		started_at = clock_now;
+		host_check(&hosts[0]);
+		host_check(&hosts[1]);
+	}
+}
+
+static void repair(struct host *host)
+{
+	host->route.mtu = host->route.mtu ?: 1500;
+	host_configure(host, SRD_SETTING_MAX_MESSAGE, SZ_1M);
+	host_configure(host, SRD_SETTING_MAX_CHANNELS, SZ_1K);
+	open_sockets(host);
+	host->sockets[0]->filtered = 0;
+}
+
+/* The first try may only find out that the other host has forgotten something. */
+static void require_working(struct host *host)
+{
+	for (int tries = 2; tries--;) {
+		failures = 0;
+		send_message(host, 0, (struct message){ .length = 3000, .port = 1 }, 0, 0);
+		settle();
+		if (!failures)
+			return;
+	}
+	require(forged);
+}
+
+void run_input(void)
+{
+	bool keyed = take(2);
+
+	message_count = 0;
+	bytes_sent = 0;
+	forged = false;
+	may_fail = false;
+	started_at = clock_now;
+	module_load();
+	for (int side = 0; side < 2; side++) {
+		host_start(&hosts[side], keyed);
+		open_sockets(&hosts[side]);
+	}
+	while (input_left()) {
+		act(take(2));
+		host_check(&hosts[0]);
+		host_check(&hosts[1]);
+	}
+
+	allocations_until_failure = 0;
+	repair(&hosts[0]);
+	repair(&hosts[1]);
+	settle();
+	require_working(&hosts[0]);
+	require_working(&hosts[1]);
+	host_stop(&hosts[0]);
+	host_stop(&hosts[1]);
+	module_unload();
+}

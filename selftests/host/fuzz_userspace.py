@@ -1,0 +1,75 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""The libFuzzer programs of selftests/fuzz/ find no fault.
+
+Each tries a fixed number of inputs, from FUZZ_SEED and an empty corpus. With FUZZ_SECONDS, all run
+at once for that long instead, and keep their corpus in build/fuzz/ for the next time.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+SELFTESTS = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(SELFTESTS))
+from lib import tap
+
+BUILD = SELFTESTS.parent / "build/fuzz"
+SEED = int(os.environ.get("FUZZ_SEED") or 1)
+SECONDS = int(os.environ.get("FUZZ_SECONDS") or 0)
+CPUS = len(os.sched_getaffinity(0))
+
+# The inputs of a quick run, and the most bytes in one.
+PROGRAMS = {
+    "parser": (60000, 1024),
+    "ranges": (3000, 512),
+    "reassembly": (1500, 1024),
+    "transfer": (1000, 1024),
+    "srdctl_files": (10000, 2048),
+}
+
+
+def fuzz(name: str) -> tuple[int, str]:
+    """Returns the program's exit status and what it printed."""
+    runs, size = PROGRAMS[name]
+    log = BUILD / f"{name}.log"
+    with tempfile.TemporaryDirectory() as empty, log.open("w") as output:
+        corpus = BUILD / "corpus" / name if SECONDS else Path(empty)
+        corpus.mkdir(parents=True, exist_ok=True)
+        command: list[str | Path] = [
+            BUILD / name, corpus, f"-seed={SEED}", f"-max_len={size}", "-len_control=0",
+            f"-max_total_time={SECONDS}" if SECONDS else f"-runs={runs}", "-reload=0",
+            "-timeout=300", f"-artifact_prefix={BUILD / name}-"]
+        if name == "srdctl_files":
+            command.append(SELFTESTS / "released")
+        process = subprocess.Popen(command, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        print(f"{usage.ru_utime + usage.ru_stime:.0f} s of CPU", file=output)
+    return status, log.read_text(errors="replace")
+
+
+def finds_nothing(name: str, run: Future[tuple[int, str]]) -> Callable[[], None]:
+    def case() -> None:
+        status, output = run.result()
+        tap.equal(status, 0, re.sub(r"(?m)^#\d+\t.*\n", "", output))
+        [edges] = re.findall(r"DONE +cov: (\d+)", output)
+        print(f"# {name}: {edges} edges;", "; ".join(output.splitlines()[-2:]))
+
+    case.__name__ = name
+    return case
+
+
+def every_program_is_run() -> None:
+    tap.equal({source.stem for source in SELFTESTS.glob("fuzz/*.c*")}, set(PROGRAMS))
+
+
+subprocess.run(["make", "-s", f"-j{CPUS}", "-C", SELFTESTS / "fuzz"], check=True)
+print(f"# FUZZ_SEED={SEED}")
+with ThreadPoolExecutor(len(PROGRAMS) if SECONDS else CPUS) as pool:
+    tap.run([every_program_is_run,
+             *(finds_nothing(name, pool.submit(fuzz, name)) for name in PROGRAMS)])
