@@ -94,16 +94,23 @@ static inline bool run_gcm(const struct sealer *sealer, const struct lane *lane,
 	return good;
 }
 
-/* As host a would, for host b. */
-static inline struct datagram seal(struct sealer *sealer, struct datagram packet)
+/* As the lane's sender would. */
+static inline struct datagram seal_in(const struct lane *lane, struct sealer *sealer,
+				      struct datagram packet)
 {
 	packet.bytes[AT_FLAGS] |= SEALED_FLAG;
 	memset(packet.bytes + packet.size, 0, TRAILER_SIZE);
 	memcpy(packet.bytes + packet.size + TAG_SIZE, sealer->label, LABEL_SIZE);
 	packet.size += TRAILER_SIZE;
 	set_field(&packet, packet.size - 8, 8, ++sealer->nonce);
-	require(run_gcm(sealer, &to_b, &packet, true));
+	require(run_gcm(sealer, lane, &packet, true));
 	return packet;
+}
+
+/* As host a would, for host b. */
+static inline struct datagram seal(struct sealer *sealer, struct datagram packet)
+{
+	return seal_in(&to_b, sealer, packet);
 }
 
 /* Fails the test unless @packet is sealed under @key. */

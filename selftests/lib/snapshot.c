@@ -29,7 +29,7 @@ void snapshot_take(struct snapshot *snapshot, struct host *host)
 	dump_all(host, SRD_CMD_STATS_GET, note_row, snapshot);
 }
 
-static bool is_among(const char *word, const char *words)
+bool is_among(const char *word, const char *words)
 {
 	for (const char *at = words; (at = strstr(at, word)); at++)
 		if ((at == words || at[-1] == ' ') && strcspn(at, " ") == strlen(word))

@@ -14,6 +14,9 @@ struct snapshot {
 	} rows[160];
 };
 
+/* Whether @word is one of @words, which have spaces between them. */
+bool is_among(const char *word, const char *words);
+
 void snapshot_take(struct snapshot *snapshot, struct host *host);
 /*
  * Waits for counter @name to grow by @growth, and takes the snapshot again. Fails the test if
