@@ -76,6 +76,11 @@ soak:
 		$(LAB)/run-tests debug module:many_rounds_of_traffic soak
 	@grep '^# soak:' build/test-logs/debug/soak.log
 
+# FUZZ_SEED repeats an earlier run's choices, as in: make fuzz FUZZ_SECONDS=60 FUZZ_SEED=7
+fuzz:
+	$(LAB)/install-deps lab test
+	$(CCACHE) $(LAB)/fuzz
+
 # ADD=1 keeps the counts of earlier runs, as in: make coverage TESTS=poll ADD=1
 coverage: lab
 	$(LAB)/install-deps test
@@ -121,4 +126,4 @@ clean:
 	test ! -e Module.symvers || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
 
 .PHONY: all module tools man no-man docs install uninstall deb lab mpi programs test bench bench-guard bench-locks profile \
-	soak coverage demo shell lint clean
+	soak fuzz coverage demo shell lint clean
