@@ -273,4 +273,28 @@ TEST_F(direct, bad_answers_touch_nothing)
 	works();
 }
 
+/* Giving up cancels what the socket still holds, and the reports of that are yet to be read. */
+TEST_F(direct, the_operation_after_a_failure_starts_afresh)
+{
+	struct header header;
+	fi_addr_t liar;
+
+	pair_open(&net, (struct wishes){});
+	require(!try_bind(net.tx, with_port(net.a_link.address, PORT)));
+	liar = node_learn(b, local_address(net.tx));
+	good(fi_read(b->ep, space, 8, NULL, liar, 0, 0, NULL));
+	header = hear(T_READ);
+
+	link_block(&net.a_link);
+	good(fi_send(b->ep, space, 8, NULL, liar, NULL));
+	header.type = T_DONE;
+	say(header, 9);
+	wait_until(fi_cq_read(b->cq, NULL, 0) == -FI_EAVAIL);
+	good(fi_send(b->ep, space, 8, NULL, liar, CONTEXT(1)));
+	link_unblock(&net.a_link);
+	completes(b, 0, EPROTO);
+	completes(b, 0, EPROTO);
+	completes(b, 1, 0);
+}
+
 TEST_HARNESS_MAIN

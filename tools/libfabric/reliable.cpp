@@ -88,10 +88,14 @@ private:
 	std::array<Buffer, Port::batch> slots_;
 	Descriptor timer_;
 	bool ticking_ = false;
+	bool cancelled_ = false; // the socket may hold reports of what give_up() took back
 };
 
 int ReliableEndpoint::try_start(const Transfer &transfer, Peer &peer)
 {
+	// SRD cancels an ordered message for as long as the failure of an earlier one is unread.
+	while (std::exchange(cancelled_, false))
+		progress();
 	return peer.untold != 0 ? std::exchange(peer.untold, 0) : initiator_.start(transfer, peer);
 }
 
@@ -292,6 +296,7 @@ void ReliableEndpoint::give_up(Peer &peer)
 	FI_WARN(&provider, FI_LOG_EP_DATA, "lost %s: %s\n", peer.address.host_and_port().c_str(),
 		fi_strerror(error));
 	transport_.start_afresh(peer);
+	cancelled_ = true;
 	initiator_.fail(peer, error);
 	forget_requests(peer, error);
 	matcher_.tell(peer);
