@@ -188,7 +188,7 @@ struct srd_channel *srd_sock_find_channel(struct sock *sk, const struct srd_peer
 	return NULL;
 }
 
-bool srd_sock_is_connected(struct sock *sk)
+bool srd_sock_is_connected(struct sock *sk, const struct srd_endpoint *remote)
 {
 	return false;
 }
