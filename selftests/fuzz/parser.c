@@ -14,6 +14,9 @@ struct reading {
 	u32 extension_at[SRD_X_COUNT];
 };
 
+/* The size of each known extension. */
+static const u8 least[] = { 0, 24, 16, 24, 12, 24, 24, 16, 20, 12 };
+
 static u8 wire[WIRE_MAX];
 static u32 total, stride, done;
 
@@ -47,8 +50,6 @@ static bool is_ack(const u8 *ack, u32 size)
 
 static bool read_extensions(const u8 *bytes, u32 at, struct reading *reading)
 {
-	static const u8 least[] = { 0, 24, 16, 24, 12, 24, 24, 16, 20, 12 };
-
 	for (u32 size; at < reading->headers; at += size) {
 		u8 type = bytes[at];
 
@@ -212,6 +213,58 @@ void srd_unseal(struct srd_net *sn, struct sk_buff *skb, const struct srd_arriva
 	require(!"there is a key");
 }
 
+static void take_extension(struct srd_headers *headers)
+{
+	u32 type = 1 + take(sizeof(least) - 1), count = type == SRD_X_ACK ? take_size(70) : 0;
+	u32 size = least[type] + 4 * count, distance = 0;
+	struct srd_ack_extension *ack;
+	u8 *bytes;
+
+	if (headers->common.extension_words + size / 4 > 100)
+		return;
+	bytes = srd_headers_extend(headers, type, size);
+	if (type == SRD_X_SEQUENCE)
+		bytes[12 + take(8)] = take(256);
+	if (type != SRD_X_ACK)
+		return;
+	ack = (void *)bytes;
+	ack->largest = cpu_to_be64(SRD_LAG_UNKNOWN - 1ULL + take_size(U32_MAX));
+	ack->range_count = count;
+	for (u32 i = 0; i < count; i++) {
+		ack->ranges[i].distance = htons(distance);
+		ack->ranges[i].count = htons(1 + take_size(99));
+		distance += ntohs(ack->ranges[i].count) + take_size(U16_MAX / count);
+	}
+}
+
+/* A packet that is valid or nearly so, as the first of @count. */
+static void take_packet(u32 count)
+{
+	u32 payload = take_size(200), offset = take_size(U32_MAX);
+	struct srd_headers headers;
+
+	srd_headers_start(&headers, count > 1 ? SRD_DATA : take(3));
+	if (headers.common.type != SRD_CONTROL)
+		headers.probe.number = cpu_to_be64(SRD_LAG_UNKNOWN + (u64)take_size(U32_MAX));
+	if (headers.common.type == SRD_DATA) {
+		headers.data.mode = one_in(4) ? take(4) : 0;
+		headers.data.offset = htonl(offset);
+		headers.data.length = htonl(offset + count * payload + 2 - take_size(999));
+	}
+	for (u32 left = take(2) ? take(4) : 0; left; left--)
+		take_extension(&headers);
+	total = headers.length + payload;
+	memset(wire, 0, min_t(u32, count * total, WIRE_MAX));
+	memcpy(wire, headers.bytes, headers.length);
+}
+
+static void take_raw_packet(u32 count)
+{
+	total = min_t(size_t, take(600), input_left());
+	memset(wire, 0, min_t(u32, count * total, WIRE_MAX));
+	memcpy(wire, take_bytes(total), total);
+}
+
 /* Chance would never repeat a header so nearly, so bursts are made and then damaged. */
 static void grow_into_burst(u32 more, u32 cut)
 {
@@ -229,9 +282,7 @@ void run_input(void)
 	u32 more = take(2) ? take_size(300) : 0, cut = take_size(2000), given = take_size(2000);
 	struct sk_buff *skb;
 
-	total = min_t(size_t, take(600), input_left());
-	memset(wire, 0, min_t(u32, (more + 1) * total, WIRE_MAX));
-	memcpy(wire, take_bytes(total), total);
+	(take(2) ? take_packet : take_raw_packet)(more + 1);
 	stride = more || !given ? total : given;
 	if (more && total >= sizeof(struct srd_data_header))
 		grow_into_burst(more, cut);

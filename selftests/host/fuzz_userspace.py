@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The libFuzzer programs of selftests/fuzz/ find no fault.
 
-Each tries a fixed number of inputs, from FUZZ_SEED and an empty corpus. With FUZZ_SECONDS, all run
+Each tries a fixed number of inputs, from FUZZ_SEED and a new corpus. With FUZZ_SECONDS, all run
 at once for that long instead, and keep their corpus in build/fuzz/ for the next time.
 """
 
@@ -30,8 +30,16 @@ PROGRAMS = {
     "ranges": (3000, 512),
     "reassembly": (1500, 1024),
     "transfer": (1000, 1024),
-    "srdctl_files": (10000, 2048),
+    "srdctl_files": (20000, 2048),
 }
+
+
+def write_seeds(corpus: Path) -> None:
+    """The released files, and each of their lines: one bad line hides all that follow it."""
+    for file in [*SELFTESTS.glob("released/*.conf"), *SELFTESTS.glob("released/*.key")]:
+        text = file.read_bytes()
+        for number, seed in enumerate([text, *text.splitlines()]):
+            (corpus / f"{file.name}-{number}").write_bytes(seed)
 
 
 def fuzz(name: str) -> tuple[int, str]:
@@ -46,7 +54,7 @@ def fuzz(name: str) -> tuple[int, str]:
             f"-max_total_time={SECONDS}" if SECONDS else f"-runs={runs}", "-reload=0",
             "-timeout=300", f"-artifact_prefix={BUILD / name}-"]
         if name == "srdctl_files":
-            command.append(SELFTESTS / "released")
+            write_seeds(corpus)
         process = subprocess.Popen(command, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
         print(f"{usage.ru_utime + usage.ru_stime:.0f} s of CPU", file=output)
