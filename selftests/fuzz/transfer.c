@@ -6,6 +6,7 @@
  */
 #include "lib/input.h"
 #include "lib/socket.h"
+#include "peer/schedule.h"
 #include "wire/upcall.h"
 
 #define MESSAGES	200
@@ -38,7 +39,7 @@ void on_packet(struct host *from, struct sk_buff *skb)
 {
 	struct wire *wire = &wires[from - hosts];
 
-	if (wire->count < WIRE_MAX)
+	if (wire->count < WIRE_MAX && !skb->doomed)
 		wire->skbs[wire->count++] = skb;
 	else
 		kfree_skb(skb);
@@ -256,7 +257,7 @@ static void upset(struct host *host)
 	int index = take(SOCKETS);
 
 	may_fail = true;
-	switch (take(8)) {
+	switch (take(10)) {
 	case 0:
 		return socket_cancel(host, index);
 	case 1:
@@ -276,14 +277,32 @@ static void upset(struct host *host)
 		return;
 	case 6:
 		return host_configure(host, SRD_SETTING_MAX_MESSAGE, SZ_1K + take_size(SZ_1M));
+	case 7:
+		host->lost_above = take(4) ? SRD_MTU_FLOOR + take_size(8000) : 0;
+		return;
+	case 8:
+		host->lost_paths = take(256);
+		return;
 	default:
 		return host_configure(host, SRD_SETTING_MAX_CHANNELS, 1 + take(32));
 	}
 }
 
+/* As srdctl's "path disable" and "peer flush". */
+static void operate(struct srd_peer *peer)
+{
+	srd_peer_lock(peer);
+	if (take(4))
+		srd_paths_disable(&peer->paths, take(peer->paths.count), take(2));
+	else
+		srd_peer_unlearn(peer);
+	srd_schedule_push(peer);
+	srd_peer_unlock(peer);
+}
+
 static void tune(struct host *host)
 {
-	switch (take(5)) {
+	switch (take(6)) {
 	case 0:
 		return host_configure(host, SRD_SETTING_CONGESTION, take(3));
 	case 1:
@@ -292,6 +311,10 @@ static void tune(struct host *host)
 		return host_configure(host, SRD_SETTING_RATE_LIMIT, take(4) * 10000000);
 	case 3:
 		page_size = take(2) ? PAGE_SIZE : SZ_32K;
+		return;
+	case 4:
+		if (host->peer)
+			operate(host->peer);
 		return;
 	default:
 		host->crowded = take(2);
@@ -313,6 +336,18 @@ static void exchange(u64 delay)
 	run_for(delay);
 }
 
+/* Paths fail and return, and the MTU is searched for, only over many round trips. */
+static void keep_exchanging(u32 rounds)
+{
+	u64 delay = take_size(SRD_MS(1));
+
+	while (rounds-- && unfinished) {
+		if (!wires[0].count && !wires[1].count)
+			run_for(min(next_timer() - clock_now, SRD_SECONDS(1)));
+		exchange(delay);
+	}
+}
+
 static void act(int side)
 {
 	struct host *host = &hosts[side];
@@ -320,8 +355,10 @@ static void act(int side)
 
 	if (action < 3)
 		send_messages(host);
-	else if (action < 6)
+	else if (action < 5)
 		exchange(take_size(SRD_MS(1)));
+	else if (action == 5)
+		keep_exchanging(take_size(100));
 	else if (action < 8 && waiting)
 		pass(side, take(waiting), one_in(4));
 	else if (action < 10 && waiting)
@@ -368,6 +405,8 @@ static void settle(void)
 static void repair(struct host *host)
 {
 	host->route.mtu = host->route.mtu ?: 1500;
+	host->lost_above = 0;
+	host->lost_paths = 0;
 	host_configure(host, SRD_SETTING_MAX_MESSAGE, SZ_1M);
 	host_configure(host, SRD_SETTING_MAX_CHANNELS, SZ_1K);
 	open_sockets(host);

@@ -33,6 +33,7 @@ struct sk_buff {
 	u8 *head, *data, *end;
 	u32 len, data_len, truesize;
 	bool head_frag;		/* @head is part of a page */
+	bool doomed;		/* the network will lose it */
 	/* Allocated apart, so that a write past @end is seen. */
 	struct skb_shared_info *info;
 };

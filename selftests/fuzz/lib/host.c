@@ -221,11 +221,14 @@ struct sk_buff *srd_egress_alloc(const struct srd_departure *departure,
 void srd_egress_wrap(struct srd_net *sn, struct sk_buff *skb, const struct srd_departure *departure,
 		     u32 segment_size)
 {
-	u32 outer = srd_outer_length(departure->hosts);
+	u32 outer = srd_outer_length(departure->hosts), size = outer + min(skb->len, segment_size);
+	const struct host *host = host_of(sn);
 
 	require(outer + skb->len <= U16_MAX);
 	/* With a key, what cannot be cut may go in IP fragments. */
-	require(sn->keyed || outer + min(skb->len, segment_size) <= dst_mtu(departure->route));
+	require(sn->keyed || size <= dst_mtu(departure->route));
+	skb->doomed = (host->lost_above && size > host->lost_above) ||
+		      host->lost_paths & BIT(ntohs(departure->source_port) % 8);
 	skb_shinfo(skb)->gso_size = skb->len > segment_size ? segment_size : 0;
 	srd_egress_key(skb) = departure->key;
 }

@@ -18,6 +18,8 @@ struct host {
 	struct timer_list sweep;
 	struct dst_entry route;		/* there is none while its MTU is 0 */
 	bool crowded;
+	u32 lost_above;			/* unless 0: larger IP packets vanish */
+	u8 lost_paths;			/* a bit for each source port, modulo 8 */
 	struct socket *sockets[SOCKETS];
 };
 
