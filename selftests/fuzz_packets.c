@@ -42,10 +42,15 @@ static void open_packet(struct side *side, struct datagram *packet)
 {
 	struct datagram plain = *packet;
 
-	if (secrecy != KEY_KNOWN || !has_whole_headers(packet) ||
-	    !(packet->bytes[AT_FLAGS] & SEALED_FLAG) ||
+	if (!has_whole_headers(packet) || !(packet->bytes[AT_FLAGS] & SEALED_FLAG) ||
 	    packet->size < headers_size(packet) + TRAILER_SIZE)
 		return;
+	if (secrecy == KEY_UNKNOWN) {
+		/* Only under a real label does a forgery get as far as its tag. */
+		if (one_in(20))
+			memcpy(side->forger.label, label_of(packet), LABEL_SIZE);
+		return;
+	}
 	if (memcmp(side->real.label, label_of(packet), LABEL_SIZE))
 		side->real = sealer_for(KEY, label_of(packet));
 	if (!run_gcm(&side->real, side->lane, &plain, false))
@@ -90,7 +95,7 @@ static void give_hint(struct side *side, struct datagram packet)
 
 static void meddle(struct side *side, struct datagram real, struct datagram plain)
 {
-	switch (any_below(8)) {
+	switch (any_below(9)) {
 	case 0:
 		break;
 	case 1:
@@ -102,6 +107,10 @@ static void meddle(struct side *side, struct datagram real, struct datagram plai
 		break;
 	case 3:
 		mutate_packet(&side->way, &real);
+		give(side, &real);
+		break;
+	case 4:
+		scramble(real.bytes + headers_size(&real), real.size - headers_size(&real));
 		give(side, &real);
 		break;
 	default:
