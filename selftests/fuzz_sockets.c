@@ -300,6 +300,7 @@ static void call_set_option(int fd)
 static void call_get_option(int fd)
 {
 	int level, name = any_option(&level), room = any_size(300), size = mostly_size(room);
+	int *length = mostly(&size);
 
 	if (one_in(4)) {
 		level = SOL_SRD;
@@ -309,9 +310,9 @@ static void call_get_option(int fd)
 	room = size < 0 ? 0 : size < PAGE ? size : PAGE;
 	any_name((void *)arena);
 	arena[room] = CANARY;
-	CALL(getsockopt, fd, level, name, mostly(arena), mostly(&size));
+	CALL(getsockopt, fd, level, name, mostly(arena), length);
 	/* SO_GET_FILTER counts its room in instructions. */
-	require(level == SOL_SOCKET || arena[room] == (char)CANARY);
+	require(level == SOL_SOCKET || length != &size || arena[room] == (char)CANARY);
 }
 
 /* Drops messages by a bit of their length. */
