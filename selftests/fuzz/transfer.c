@@ -389,7 +389,8 @@ static void settle(void)
 				while (socket_read(&hosts[side], i))
 					;
 		if (wires[0].count || wires[1].count) {
-			exchange(LATENCY);
+			/* After a false ack, FULL can be answered at once until a timeout. */
+			exchange(forged && steps > 1000 ? SRD_MS(20) : LATENCY);
 		} else {
 			require(next_timer() != U64_MAX);
 			run_until(next_timer());
