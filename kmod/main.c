@@ -6,6 +6,7 @@
 #include "channel/inbound.h"
 #include "cipher/keyring.h"
 #include "core/pages.h"
+#include "core/stock.h"
 #include "netlink/netlink.h"
 #include "peer/table.h"
 #include "peer/token.h"
@@ -136,6 +137,7 @@ static const struct {
 	{ srd_inbound_cache_create, srd_inbound_cache_destroy },
 	{ srd_sock_cache_create, srd_sock_cache_destroy },
 	{ NULL, srd_pages_free },
+	{ srd_stock_create, srd_stock_destroy },
 	{ register_namespaces, unregister_namespaces },
 	{ open_initial_port },
 	{ srd_token_watch_addresses, srd_token_unwatch_addresses },

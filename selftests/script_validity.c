@@ -24,7 +24,7 @@ static struct datagram packet_of_type(enum packet_type type)
 
 static struct datagram plus_all(struct datagram packet)
 {
-	for (int type = ACK_EXTENSION; type < EXTENSION_TYPES; type++)
+	for (int type = ACK_EXTENSION; type < PACK_EXTENSION; type++)
 		packet = plus_sample(packet, type, SOME_TOKEN, SOME_NUMBER);
 	return packet;
 }
@@ -73,7 +73,7 @@ TEST_F(scripted, truncated)
 		EXPECT_OUTCOME(times_over("rx_malformed", count));
 
 		count = 0;
-		for (int extension = ACK_EXTENSION; extension < EXTENSION_TYPES; extension++)
+		for (int extension = ACK_EXTENSION; extension < PACK_EXTENSION; extension++)
 			count += send_every_short_form(packet_of_type(type), extension);
 		EXPECT_OUTCOME(times_over("rx_malformed", count));
 	}

@@ -101,7 +101,7 @@ noinline bool srd_borrowed_attach(const struct srd_piece *piece,
 	srd_cursor_start(&from, piece->message->borrowed);
 	if (!srd_cursor_skip(&from, piece->offset))
 		return false;
-	if (srd_piece_is_tiny(piece))
+	if (srd_piece_is_copied(piece))
 		return srd_cursor_copy(&from, __skb_put(skb, piece->length), piece->length);
 
 	srd_chain_start(&chain, skb);

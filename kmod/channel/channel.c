@@ -2,12 +2,15 @@
 #include <net/sock.h>
 
 #include "channel/owner.h"
+#include "channel/pack.h"
 #include "channel/receiver.h"
 #include "peer/schedule.h"
 #include "peer/table.h"
 
 #define IDLE_LIFETIME	SRD_SECONDS(30)
 #define ERROR_CHECK	SRD_MS(250)
+/* The longest that a message waits for others that were promised and do not come. */
+#define GATHER_TIME	SRD_US(200)
 
 static struct kmem_cache *channel_cache __ro_after_init;
 
@@ -28,12 +31,10 @@ static void free_channel(struct rcu_head *rcu)
 	kmem_cache_free(channel_cache, container_of(rcu, struct srd_channel, rcu));
 }
 
-void srd_channel_put(struct srd_channel *channel)
+noinline void srd_channel_destroy(struct srd_channel *channel)
 {
 	struct srd_sender *sender, *next;
 
-	if (!refcount_dec_and_test(&channel->references))
-		return;
 	for (sender = channel->sender.next; sender; sender = next) {
 		next = sender->next;
 		kfree_rcu(sender, rcu);
@@ -199,7 +200,6 @@ static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16
 	channel->remote = *remote;
 	channel->local_port = local_port;
 	channel->active_at = peer->now;
-	channel->spread_turn = get_random_u32();
 	refcount_set(&channel->references, 1);
 	timer_setup(&channel->timer, channel_timer_fired, 0);
 	INIT_LIST_HEAD(&channel->receivers);
@@ -211,6 +211,8 @@ static struct srd_channel *create(struct srd_peer *peer, struct sock *sk, __be16
 		return ERR_PTR(err);
 	}
 
+	if (channel->shared)
+		channel->spread_turn = get_random_u32();
 	list_add_tail(&channel->peer_node, &peer->flows.channels);
 	peer->flows.channel_count++;
 	srd_channel_set_timer(channel, peer->now + SRD_REST_AFTER);
@@ -304,21 +306,33 @@ static struct srd_sender *sender_for(struct srd_channel *channel, const struct s
 	return sender;
 }
 
-/* Unless it fails, takes over @message, and with it the caller's reference to @channel. */
-int srd_channel_send(struct srd_channel *channel, struct srd_message *message)
+/* @message will wait for company. Sends what has gathered, if that leaves it no room. */
+static void gather(struct srd_sender *sender, const struct srd_message *message)
+{
+	struct srd_peer *peer = sender->channel->peer;
+	u32 room = srd_pack_room(peer->step);
+	u32 share = max(srd_pack_share(message->length), room / SRD_PACK_MAX);
+
+	if (sender->gathered + share > room) {
+		sender->gathered = 0;
+		srd_schedule_push(peer);
+	}
+	sender->gathered += share;
+	peer->send_at = min(peer->send_at, peer->now + GATHER_TIME);
+}
+
+static int enqueue(struct srd_channel *channel, struct srd_message *message, bool more)
 {
 	struct srd_sender *sender = &channel->sender;
-	struct srd_peer *peer = channel->peer;
 
-	srd_peer_lock(peer);
 	if (unlikely(message->mode != SRD_UNORDERED || message->priority))
 		sender = sender_for(channel, message);
-	if (unlikely(!sender)) {
-		srd_peer_unlock(peer);
+	if (unlikely(!sender))
 		return -ENOMEM;
-	}
 
-	message->channel = channel;
+	more = more && srd_pack_takes(message);
+	if (more)
+		gather(sender, message);
 	srd_sender_enqueue(sender, message);
 	if (unlikely(message->deadline.expires)) {
 		timerqueue_init(&message->deadline);
@@ -328,9 +342,35 @@ int srd_channel_send(struct srd_channel *channel, struct srd_message *message)
 	/* Its sender must not go on as though nothing were missing. */
 	if (unlikely(message->flags & SRD_M_GAP) && srd_failure_is_untold(channel))
 		srd_sender_give_up(message, ECANCELED);
-	srd_schedule_push(peer);
-	srd_peer_unlock(peer);
+	if (!more)
+		srd_schedule_push(channel->peer);
 	return 0;
+}
+
+/*
+ * Unless it fails, takes over @message, and with it the caller's reference to
+ * @channel. With @more, a small message waits for the next or srd_channel_flush().
+ */
+int srd_channel_send(struct srd_channel *channel, struct srd_message *message, bool more)
+{
+	struct srd_peer *peer = channel->peer;
+	int err = 0;
+
+	message->channel = channel;
+	srd_peer_lock(peer);
+	if (more || message->mode != SRD_UNORDERED || message->priority || message->deadline.expires)
+		err = enqueue(channel, message, more);
+	else
+		srd_sender_send(&channel->sender, message);
+	srd_peer_unlock(peer);
+	return err;
+}
+
+void srd_channel_flush(struct srd_channel *channel)
+{
+	srd_peer_lock(channel->peer);
+	srd_schedule_push(channel->peer);
+	srd_peer_unlock(channel->peer);
 }
 
 static void fail_all(struct srd_channel *channel, int error)

@@ -86,12 +86,13 @@ struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts 
 struct srd_channel *srd_channel_open_tunnel(struct srd_peer *peer, struct srd_tunnel *tunnel);
 bool srd_channel_is_solicited(struct srd_peer *peer, struct sock *sk, __be16 remote_port);
 void srd_channel_close(struct srd_channel *channel);
-void srd_channel_put(struct srd_channel *channel);
+void srd_channel_destroy(struct srd_channel *channel);
 void srd_channel_set_timer(struct srd_channel *channel, u64 due);
 void srd_channel_drained(struct srd_channel *channel);
 
 /* These take the peer's lock. The caller holds a reference. */
-int srd_channel_send(struct srd_channel *channel, struct srd_message *message);
+int srd_channel_send(struct srd_channel *channel, struct srd_message *message, bool more);
+void srd_channel_flush(struct srd_channel *channel);
 void srd_channel_cancel(struct srd_channel *channel);
 void srd_channel_invite(struct srd_channel *channel, u32 room);
 void srd_channel_orphan(struct srd_channel *channel);
@@ -99,6 +100,12 @@ void srd_channel_orphan(struct srd_channel *channel);
 static inline void srd_channel_hold(struct srd_channel *channel)
 {
 	refcount_inc(&channel->references);
+}
+
+static __always_inline void srd_channel_put(struct srd_channel *channel)
+{
+	if (unlikely(refcount_dec_and_test(&channel->references)))
+		srd_channel_destroy(channel);
 }
 
 /* The timer only ever moves earlier, so that the data path rarely touches it. */

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The end of a message: delivered, given up by itself, or failed with its whole flow. */
 #include "channel/owner.h"
+#include "channel/pack.h"
 #include "peer/schedule.h"
 
 /* A receiver holds no more partial messages than this. */
 #define VOIDS_MAX	256
 
 /* No more of @message needs to go. */
-void srd_sender_stop_sending(struct srd_message *message)
+__always_inline void srd_sender_stop_sending(struct srd_message *message)
 {
 	struct srd_sender *sender = message->sender;
 	struct srd_peer *peer = sender->channel->peer;
@@ -35,7 +36,7 @@ static void leave_order(struct srd_sender *sender, const struct srd_message *mes
 }
 
 /* Moves @message to @finished, or frees it if it is a void. */
-static void take_out(struct srd_message *message, struct list_head *finished)
+static __always_inline void take_out(struct srd_message *message, struct list_head *finished)
 {
 	struct srd_sender *sender = message->sender;
 
@@ -68,7 +69,8 @@ void srd_sender_drop_voids(struct srd_sender *sender)
 }
 
 /* This may free the channel. */
-static void hand_back(struct srd_sender *sender, struct list_head *finished, int error)
+static __always_inline void hand_back(struct srd_sender *sender, struct list_head *finished,
+				      int error)
 {
 	struct srd_channel *channel = sender->channel;
 	struct srd_peer *peer = channel->peer;
@@ -86,24 +88,49 @@ static void hand_back(struct srd_sender *sender, struct list_head *finished, int
 }
 
 /* All of @message has been acked. An ordered one is queued only once all before it are. */
-void srd_sender_delivered(struct srd_message *message)
+static __always_inline void finish_acked(struct srd_message *message, struct list_head *finished)
 {
 	struct srd_sender *sender = message->sender;
 	struct srd_message *next;
-	LIST_HEAD(finished);
 
 	if (!srd_sender_is_ordered(sender) || srd_message_is_void(message)) {
-		take_out(message, &finished);
-	} else {
-		srd_sender_stop_sending(message);
-		message->state = SRD_MESSAGE_ACKED;
-		list_for_each_entry_safe(message, next, &sender->started, started_node) {
-			if (message->state != SRD_MESSAGE_ACKED)
-				break;
-			take_out(message, &finished);
-		}
+		take_out(message, finished);
+		return;
 	}
+	srd_sender_stop_sending(message);
+	message->state = SRD_MESSAGE_ACKED;
+	list_for_each_entry_safe(message, next, &sender->started, started_node) {
+		if (message->state != SRD_MESSAGE_ACKED)
+			break;
+		take_out(message, finished);
+	}
+}
+
+__always_inline void srd_sender_delivered(struct srd_message *message)
+{
+	struct srd_sender *sender = message->sender;
+	LIST_HEAD(finished);
+
+	finish_acked(message, &finished);
 	hand_back(sender, &finished, 0);
+}
+
+noinline void srd_sender_delivered_pack(const struct srd_message *pack)
+{
+	struct srd_sender *sender = NULL;
+	struct srd_message *member;
+	LIST_HEAD(finished);
+	u32 i;
+
+	srd_pack_for_each(member, i, pack) {
+		if (member->state >= SRD_MESSAGE_ACKED)
+			continue;
+		sender = member->sender;
+		srd_sender_admitted(member);
+		finish_acked(member, &finished);
+	}
+	if (sender)
+		hand_back(sender, &finished, 0);
 }
 
 /*

@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "channel/inbound.h"
+#include "core/copy.h"
 #include "core/pool.h"
 #include "wire/chain.h"
 
@@ -17,6 +18,8 @@ struct fragment {
 	u32 length;
 	u32 start;	/* in the skb */
 	u32 step;
+	u32 last;	/* where in it the last payload begins */
+	u32 late_gap;	/* that one is so much further apart */
 };
 
 static struct srd_pool inbound_pool __ro_after_init;
@@ -36,14 +39,16 @@ void srd_inbound_cache_destroy(void)
 	srd_pool_destroy(&inbound_pool);
 }
 
-struct srd_inbound *srd_inbound_create(u32 number, u32 length)
+__always_inline struct srd_inbound *srd_inbound_create(u32 number, u32 length)
 {
 	struct srd_inbound *inbound = srd_pool_take(&inbound_pool, GFP_ATOMIC | __GFP_NOWARN);
 
 	if (inbound) {
-		memset(inbound, 0, sizeof(*inbound));
+		memset(inbound, 0, offsetof(struct srd_inbound, bytes));
 		inbound->number = number;
 		inbound->length = length;
+		inbound->count = 1;
+		inbound->unread = 1;
 		refcount_set(&inbound->references, 1);
 	}
 	return inbound;
@@ -53,6 +58,12 @@ void srd_inbound_empty(struct srd_inbound *inbound)
 {
 	struct sk_buff *skb, *next;
 
+	if (inbound->small) {
+		if (inbound->small != inbound->bytes)
+			kfree(inbound->small);
+		inbound->small = NULL;
+		return;
+	}
 	rbtree_postorder_for_each_entry_safe(skb, next, &inbound->fragments, rbnode) {
 		/* The tree's node overlays these. */
 		skb->next = NULL;
@@ -69,44 +80,55 @@ void srd_inbound_free(struct srd_inbound *inbound)
 	srd_pool_give(&inbound_pool, inbound);
 }
 
-static int copy_span(struct srd_cursor *cursor, struct iov_iter *to, u32 length)
+/* Has @take consume bytes @from to @end of the payload that @fragment finds in @skb. */
+static __always_inline bool walk_fragment(const struct sk_buff *skb, const struct fragment *fragment,
+					  u32 from, u32 end, void *to,
+					  bool (*take)(void *to, struct srd_cursor *from, u32 size))
 {
-	while (length) {
-		u32 size = length;
-		const void *from = srd_cursor_take(cursor, &size);
-
-		if (!from || _copy_to_iter(from, size, to) != size)
-			return -EFAULT;
-		length -= size;
-	}
-	return 0;
-}
-
-/* Copies bytes @from to @end of the payload that @fragment finds in @skb. */
-static int copy_fragment(const struct sk_buff *skb, const struct fragment *fragment, u32 from,
-			 u32 end, struct iov_iter *to)
-{
-	const u32 gap = sizeof(struct srd_data_header);
-	u32 skip = fragment->start + from + from / fragment->step * gap;
-	u32 size = fragment->step - from % fragment->step;
+	const u32 gap = sizeof(struct srd_data_header), step = fragment->step;
+	u32 skip = fragment->start + from + from / step * gap, size = step - from % step;
 	struct srd_cursor cursor;
 
 	srd_cursor_start(&cursor, skb);
-	for (; from < end; from += size, size = fragment->step, skip = gap) {
-		size = min(size, end - from);
-		if (!srd_cursor_skip(&cursor, skip) || copy_span(&cursor, to, size))
-			return -EFAULT;
+	for (; from < end; from += size, size = step, skip = gap) {
+		if (from + size >= end) {
+			size = end - from;
+			skip += from >= fragment->last ? fragment->late_gap : 0;
+		}
+		if (!srd_cursor_skip(&cursor, skip) || !take(to, &cursor, size))
+			return false;
 	}
-	return 0;
+	return true;
+}
+
+static __always_inline bool copy_span(void *to, struct srd_cursor *from, u32 length)
+{
+	do {
+		u32 size = length;
+		const void *data = srd_cursor_take(from, &size);
+
+		if (!data || !srd_copy_to(data, size, to))
+			return false;
+		length -= size;
+	} while (unlikely(length));
+	return true;
+}
+
+static int copy_fragment(const struct sk_buff *skb, const struct fragment *fragment, u32 from,
+			 u32 end, struct iov_iter *to)
+{
+	return walk_fragment(skb, fragment, from, end, to, copy_span) ? 0 : -EFAULT;
 }
 
 /* Copies the first @length bytes of a whole message. */
 int srd_inbound_copy(const struct srd_inbound *inbound, struct iov_iter *to, u32 length)
 {
-	struct sk_buff *skb = skb_rb_first(&inbound->fragments);
+	struct sk_buff *skb;
 	u32 done = 0;
 
-	for (; done < length; skb = skb_rb_next(skb)) {
+	if (inbound->small)
+		return srd_copy_to(inbound->small, length, to) ? 0 : -EFAULT;
+	for (skb = skb_rb_first(&inbound->fragments); done < length; skb = skb_rb_next(skb)) {
 		const struct fragment *fragment = fragment_of(skb);
 		u32 end = min(fragment->offset + fragment->length, length);
 
@@ -138,21 +160,9 @@ bool srd_inbound_read(const struct srd_inbound *inbound, void *to, u32 length)
 	return !srd_inbound_copy(inbound, &iter, length);
 }
 
-static bool lend_fragment(const struct sk_buff *skb, u32 from, struct srd_chain *chain)
+static __always_inline bool lend_span(void *chain, struct srd_cursor *from, u32 length)
 {
-	const struct fragment *fragment = fragment_of(skb);
-	const u32 gap = sizeof(struct srd_data_header);
-	u32 skip = fragment->start + from + from / fragment->step * gap;
-	u32 size = fragment->step - from % fragment->step;
-	struct srd_cursor cursor;
-
-	srd_cursor_start(&cursor, skb);
-	for (; from < fragment->length; from += size, size = fragment->step, skip = gap) {
-		size = min(size, fragment->length - from);
-		if (!srd_cursor_skip(&cursor, skip) || !srd_chain_borrow(chain, &cursor, size))
-			return false;
-	}
-	return true;
+	return srd_chain_borrow(chain, from, length);
 }
 
 /* Appends a whole message, from byte @from on, by reference. If it fails, @to is of no use. */
@@ -168,7 +178,8 @@ bool srd_inbound_lend(const struct srd_inbound *inbound, u32 from, struct sk_buf
 
 		if (fragment->offset + fragment->length <= from)
 			continue;
-		done = lend_fragment(skb, from - fragment->offset, &chain);
+		done = walk_fragment(skb, fragment, from - fragment->offset, fragment->length,
+				     &chain, lend_span);
 		from = fragment->offset + fragment->length;
 	}
 	srd_chain_finish(&chain);
@@ -192,6 +203,7 @@ static struct sk_buff *compact(const struct sk_buff *skb, struct fragment *fragm
 		return NULL;
 	}
 	fragment->start = 0;
+	fragment->late_gap = 0;
 	fragment->step = fragment->length;
 	return copy;
 }
@@ -208,6 +220,8 @@ static int store(struct srd_net *sn, struct srd_inbound *inbound, struct srd_pac
 		.length = packet->payload,
 		.start = packet->start,
 		.step = packet->step,
+		.last = (packet->count - 1) * packet->step,
+		.late_gap = packet->late_gap,
 	};
 	struct sk_buff *skb;
 
@@ -228,6 +242,66 @@ static int store(struct srd_net *sn, struct srd_inbound *inbound, struct srd_pac
 	return 0;
 }
 
+/* Copies the payload of @packet, and leaves @room behind it. */
+static __always_inline bool store_small(struct srd_inbound *inbound,
+					const struct srd_packet *packet, u32 room)
+{
+	struct srd_cursor cursor;
+
+	inbound->small = inbound->bytes;
+	if (inbound->length + room > sizeof(inbound->bytes))
+		inbound->small = kmalloc(inbound->length + room, GFP_ATOMIC | __GFP_NOWARN);
+	if (unlikely(!inbound->small))
+		return false;
+	if (likely(packet->start + inbound->length <= skb_headlen(packet->skb))) {
+		memcpy(inbound->small, packet->skb->data + packet->start, inbound->length);
+		return true;
+	}
+	srd_cursor_start(&cursor, packet->skb);
+	if (srd_cursor_skip(&cursor, packet->start) &&
+	    srd_cursor_gather(&cursor, inbound->small, inbound->length))
+		return true;
+	srd_inbound_empty(inbound);
+	return false;
+}
+
+static noinline bool store_pack(struct srd_inbound *inbound, const struct srd_packet *packet,
+				const struct srd_pack_extension *pack)
+{
+	u32 padding = inbound->length % sizeof(u16), i;
+
+	if (!store_small(inbound, packet, padding + (pack->count + 1) * sizeof(u16)))
+		return false;
+	inbound->starts = (u16 *)(inbound->small + inbound->length + padding);
+	inbound->starts[0] = 0;
+	for (i = 0; i < pack->count; i++)
+		inbound->starts[i + 1] = inbound->starts[i] + ntohs(pack->lengths[i]);
+	inbound->count = pack->count;
+	inbound->unread = GENMASK_ULL(pack->count - 1, 0);
+	return true;
+}
+
+/* Copies all of @packet, which is one message or a pack. Returns NULL if memory is short. */
+__always_inline struct srd_inbound *srd_inbound_from(const struct srd_packet *packet)
+{
+	const struct srd_pack_extension *pack = packet->extensions.of[SRD_X_PACK];
+	struct srd_inbound *inbound = srd_inbound_create(0, packet->payload);
+
+	if (unlikely(!inbound))
+		return NULL;
+	if (pack ? store_pack(inbound, packet, pack) : store_small(inbound, packet, 0))
+		return inbound;
+	srd_inbound_free(inbound);
+	return NULL;
+}
+
+/* A tunnel passes its packets on by reference, whatever their size. */
+static bool is_small(const struct srd_inbound *inbound, const struct srd_packet *packet)
+{
+	return inbound->length <= SRD_SMALL && packet->count == 1 && !inbound->received.count &&
+	       packet->headers.data.destination_port;
+}
+
 /*
  * Returns 0, -EEXIST if @packet brings nothing new, -ENOMEM or -ENOSPC if it
  * cannot be kept now, or -E2BIG if the message is in absurdly many pieces.
@@ -239,7 +313,10 @@ int srd_inbound_add(struct srd_net *sn, struct srd_inbound *inbound, struct srd_
 	int err;
 
 	if (packet->payload == inbound->length) {
-		err = packet->payload ? store(sn, inbound, packet) : 0;
+		if (is_small(inbound, packet))
+			err = store_small(inbound, packet, 0) ? 0 : -ENOMEM;
+		else
+			err = packet->payload ? store(sn, inbound, packet) : 0;
 		inbound->whole = !err;
 		return err;
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A message on its way in, kept in the packets that brought it. */
+/* A message on its way in, kept in the packets that brought it unless it is small. */
 #ifndef SRD_CHANNEL_INBOUND_H
 #define SRD_CHANNEL_INBOUND_H
 
@@ -7,11 +7,11 @@
 #include <linux/uio.h>
 
 #include "core/ranges.h"
-#include "wire/packet.h"
+#include "peer/upcall.h"
 
 /*
  * Its receiver owns it, under the peer's lock, until it is queued. Then it is
- * constant, and its socket owns it; a reader that peeks holds a reference too.
+ * constant, and its socket owns it; each reader holds a reference too.
  */
 struct srd_inbound {
 	union {
@@ -31,12 +31,18 @@ struct srd_inbound {
 	bool gap;
 	bool whole;
 	bool rejected;			/* by a filter: kept empty, with no room, to say so again */
+	u8 count;			/* of messages: more than one only in a pack */
+	u8 *small;			/* if set, the data is here and not in @fragments */
+	u16 *starts;			/* of a pack's messages in @small, and their end */
+	u64 unread;			/* a bit for each; under the socket's lock */
+	u8 bytes[SRD_TINY];		/* not cleared */
 };
 
 int srd_inbound_cache_create(void);
 void srd_inbound_cache_destroy(void);
 
 struct srd_inbound *srd_inbound_create(u32 number, u32 length);
+struct srd_inbound *srd_inbound_from(const struct srd_packet *packet);
 void srd_inbound_empty(struct srd_inbound *inbound);
 void srd_inbound_free(struct srd_inbound *inbound);
 int srd_inbound_add(struct srd_net *sn, struct srd_inbound *inbound, struct srd_packet *packet);

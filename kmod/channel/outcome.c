@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the receiver says of a sender's messages, and what its silence means. */
 #include "channel/owner.h"
+#include "channel/pack.h"
 #include "peer/schedule.h"
 
 #define ACKED_RANGES_MAX	1024
@@ -8,10 +9,12 @@
 #define FIRST_RETRY		SRD_MS(4)
 #define LONGEST_RETRY		SRD_MS(250)
 
-static void admit(struct srd_message *message)
+/* Some of @message has been acked. */
+__always_inline void srd_sender_admitted(struct srd_message *message)
 {
 	struct srd_sender *sender = message->sender;
 
+	sender->progress_at = sender->channel->peer->now;
 	message->admitted = true;
 	if (likely(message->state != SRD_MESSAGE_PARKED))
 		return;
@@ -36,10 +39,12 @@ bool srd_message_acked(const struct srd_piece *piece)
 {
 	struct srd_message *message = piece->message;
 
-	if (message->state >= SRD_MESSAGE_ACKED)
+	if (unlikely(message->state >= SRD_MESSAGE_ACKED)) {
+		if (piece->packed)
+			srd_sender_delivered_pack(message);
 		return true;
-	message->sender->progress_at = message->sender->channel->peer->now;
-	admit(message);
+	}
+	srd_sender_admitted(message);
 
 	if (piece->length < message->length) {
 		if (!srd_ranges_add(&message->acked, piece->offset, piece->offset + piece->length,
@@ -131,24 +136,8 @@ static void void_rejected(struct srd_message *notice)
 		srd_sender_close_flow(sender);
 }
 
-void srd_message_rejected(const struct srd_piece *piece, u32 count, enum srd_rejection reason,
-			  u64 number)
+static void turned_away(struct srd_message *message, enum srd_rejection reason, u64 number)
 {
-	struct srd_message *message = piece->message;
-
-	if (message->state == SRD_MESSAGE_FINISHED)
-		return;
-	if (srd_message_is_void(message)) {
-		void_rejected(message);
-		return;
-	}
-	/* Once every burst has come back, none is in a queue, and its headers can be reused. */
-	if (piece->count > 1) {
-		message->framed_packets -= count;
-		if (!message->framed_packets)
-			message->framed = 0;
-	}
-
 	/* An unreliable message is never turned back, only acked and dropped. */
 	switch (message->mode == SRD_UNRELIABLE ? SRD_IGNORED : reason) {
 	case SRD_REJECT_FULL:
@@ -170,6 +159,44 @@ void srd_message_rejected(const struct srd_piece *piece, u32 count, enum srd_rej
 	default:
 		srd_sender_give_up(message, EPROTO);
 	}
+}
+
+/* A reason that concerns one message does not say which, so each is then sent by itself. */
+static void pack_rejected(struct srd_message *pack, enum srd_rejection reason, u64 number)
+{
+	struct srd_message *member;
+	u32 i;
+
+	if (reason != SRD_REJECT_FULL && reason != SRD_REJECT_NO_SOCKET &&
+	    reason != SRD_REJECT_FORGOTTEN) {
+		pack->error = EPROTO;
+		return;
+	}
+	srd_pack_for_each(member, i, pack)
+		if (member->state != SRD_MESSAGE_FINISHED)
+			turned_away(member, reason, number);
+}
+
+void srd_message_rejected(const struct srd_piece *piece, u32 count, enum srd_rejection reason,
+			  u64 number)
+{
+	struct srd_message *message = piece->message;
+
+	if (message->state == SRD_MESSAGE_FINISHED)
+		return;
+	/* Once every burst has come back, none is in a queue, and its headers can be reused. */
+	if (piece->count > 1) {
+		message->framed_packets -= count;
+		if (!message->framed_packets)
+			message->framed = 0;
+	}
+
+	if (piece->packed)
+		pack_rejected(message, reason, number);
+	else if (srd_message_is_void(message))
+		void_rejected(message);
+	else
+		turned_away(message, reason, number);
 }
 
 void srd_senders_resume(struct srd_peer *peer, u64 flow, u32 room)

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Takes data packets to their socket. Whatever is accepted here will be acked. */
 #include "channel/admission.h"
+#include "channel/pack.h"
 #include "channel/receiver.h"
 
 #define PARTIALS_MAX		256
 
-static enum srd_rejection open_flow(struct srd_peer *peer, const struct srd_packet *packet,
-				    struct srd_receiver **receiver)
+static noinline enum srd_rejection open_flow(struct srd_peer *peer, const struct srd_packet *packet,
+					     struct srd_receiver **receiver)
 {
 	u64 flow = be64_to_cpu(packet->headers.data.flow);
 
@@ -167,8 +168,8 @@ static enum srd_rejection deliver(struct srd_peer *peer, struct srd_receiver *re
 	return verdict;
 }
 
-static enum srd_rejection assemble(struct srd_peer *peer, struct srd_receiver *receiver,
-				   struct srd_packet *packet, bool *duplicate)
+static noinline enum srd_rejection assemble(struct srd_peer *peer, struct srd_receiver *receiver,
+					    struct srd_packet *packet, bool *duplicate)
 {
 	const struct srd_data_header *data = &packet->headers.data;
 	struct srd_inbound *inbound = find_partial(receiver, ntohl(data->message));
@@ -221,35 +222,15 @@ static enum srd_rejection accept_void(struct srd_receiver *receiver, u32 number)
 	return SRD_ACCEPTED;
 }
 
-static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *packet, bool *duplicate)
+static __always_inline enum srd_rejection take_message(struct srd_peer *peer,
+						       struct srd_receiver *receiver,
+						       struct srd_packet *packet, bool *duplicate)
 {
 	const struct srd_data_header *data = &packet->headers.data;
-	struct srd_receiver *receiver = srd_receiver_find(peer, be64_to_cpu(data->flow));
 	u64 number = ntohl(data->message);
-	enum srd_rejection verdict;
 	u32 limit;
 
-	if (unlikely(!receiver)) {
-		verdict = open_flow(peer, packet, &receiver);
-		if (verdict)
-			return verdict;
-	} else if (unlikely(receiver->local_port != data->destination_port ||
-			    receiver->remote_port != data->source_port ||
-			    receiver->mode != data->mode)) {
-		srd_peer_drop(peer, rx_mismatch, packet->count);
-		return SRD_IGNORED;
-	}
-	receiver->heard_at = peer->now;
-	if (unlikely(!receiver->channel))
-		list_move_tail(&receiver->node, &peer->flows.detached);
-
-	raise_floor(receiver, number - ntohs(data->message_lag));
 	if (srd_receiver_is_ordered(receiver)) {
-		/* A sender that skips a message begins a new flow. */
-		if (receiver->floor > receiver->next) {
-			srd_receiver_forget(peer, receiver);
-			return SRD_REJECT_FORGOTTEN;
-		}
 		if (number >= receiver->end) {
 			*duplicate = true;
 			return SRD_ACCEPTED;
@@ -275,6 +256,105 @@ static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *pack
 	if (unlikely(data->message_flags & SRD_M_VOID))
 		return accept_void(receiver, number);
 	return assemble(peer, receiver, packet, duplicate);
+}
+
+/* Shows each message of a pack as a packet of its own, until one is not accepted. */
+static noinline enum srd_rejection take_pack(struct srd_peer *peer, struct srd_receiver *receiver,
+					     struct srd_packet *packet, bool *duplicate)
+{
+	const struct srd_pack_extension *pack = packet->extensions.of[SRD_X_PACK];
+	struct srd_data_header *data = &packet->headers.data;
+	enum srd_rejection verdict = SRD_ACCEPTED;
+	u32 i, payload = packet->payload;
+
+	/* So that no message takes the skb from those after it. */
+	packet->last = false;
+	for (i = 0; i < pack->count && !verdict; i++) {
+		packet->payload = ntohs(pack->lengths[i]);
+		packet->step = packet->payload;
+		data->length = htonl(packet->payload);
+		verdict = take_message(peer, receiver, packet, duplicate);
+		packet->start += packet->payload;
+		data->message_flags = 0;
+		be32_add_cpu(&data->message, 1);
+	}
+	packet->payload = payload;
+	return verdict;
+}
+
+/*
+ * The usual case for small messages: new, whole, unordered, and for a socket
+ * that takes them as they are. Otherwise this does nothing, and says so.
+ */
+static bool deliver_at_once(struct srd_peer *peer, struct srd_receiver *receiver,
+			    const struct srd_packet *packet)
+{
+	const struct srd_pack_extension *pack = packet->extensions.of[SRD_X_PACK];
+	const struct srd_data_header *data = &packet->headers.data;
+	u64 first = ntohl(data->message), end = first + (pack ? pack->count : 1);
+	struct srd_channel *channel = receiver->channel;
+	struct srd_route_key key;
+	struct srd_inbound *inbound;
+
+	if (packet->payload > (pack ? SRD_PACK_BYTES : SRD_SMALL) || packet->count > 1 ||
+	    packet->payload != ntohl(data->length) || data->mode || data->message_flags ||
+	    !channel || !channel->sk || channel->shared || receiver->partial_count ||
+	    packet->payload > srd_peer_setting(peer, MAX_MESSAGE) || first < receiver->floor)
+		return false;
+	if (receiver->delivered.count &&
+	    (srd_ranges_overlaps(&receiver->delivered, first, end) ||
+	     !srd_ranges_reserve(&receiver->delivered, first, end, SRD_DELIVERED_RANGES_USUAL - 1)))
+		return false;
+	inbound = srd_inbound_from(packet);
+	if (unlikely(!inbound))
+		return false;
+	inbound->channel = channel;
+	inbound->ifindex = packet->arrival.ifindex;
+	inbound->whole_at = peer->now;
+	if (unlikely(!srd_rcvbuf_offer(inbound, packet))) {
+		srd_inbound_free(inbound);
+		return false;
+	}
+
+	srd_ranges_add(&receiver->delivered, first, end, SRD_DELIVERED_RANGES_MAX);
+	receiver->progress_at = peer->now;
+	channel->active_at = peer->now;
+	key = srd_route_key_of(channel->sk);
+	srd_route_cache_rekey(&peer->routes, &key);
+	return true;
+}
+
+static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *packet, bool *duplicate)
+{
+	const struct srd_data_header *data = &packet->headers.data;
+	struct srd_receiver *receiver = srd_receiver_find(peer, be64_to_cpu(data->flow));
+	enum srd_rejection verdict;
+
+	if (unlikely(!receiver)) {
+		verdict = open_flow(peer, packet, &receiver);
+		if (verdict)
+			return verdict;
+	} else if (unlikely(receiver->local_port != data->destination_port ||
+			    receiver->remote_port != data->source_port ||
+			    receiver->mode != data->mode)) {
+		srd_peer_drop(peer, rx_mismatch, packet->count);
+		return SRD_IGNORED;
+	}
+	receiver->heard_at = peer->now;
+	if (unlikely(!receiver->channel))
+		list_move_tail(&receiver->node, &peer->flows.detached);
+
+	raise_floor(receiver, ntohl(data->message) - ntohs(data->message_lag));
+	if (deliver_at_once(peer, receiver, packet))
+		return SRD_ACCEPTED;
+	/* A sender that skips an ordered message begins a new flow. */
+	if (srd_receiver_is_ordered(receiver) && receiver->floor > receiver->next) {
+		srd_receiver_forget(peer, receiver);
+		return SRD_REJECT_FORGOTTEN;
+	}
+	if (unlikely(packet->extensions.of[SRD_X_PACK]))
+		return take_pack(peer, receiver, packet, duplicate);
+	return take_message(peer, receiver, packet, duplicate);
 }
 
 /* The sender is not told a forbidden port from one without a socket. */

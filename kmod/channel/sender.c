@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Chooses what a sender sends next. */
 #include "channel/owner.h"
+#include "channel/pack.h"
 #include "peer/control.h"
 #include "peer/schedule.h"
 
@@ -99,14 +100,13 @@ static void join_order(struct srd_sender *sender, struct srd_message *message)
 		srd_sender_set_priority(sender, message->priority);
 }
 
-void srd_sender_enqueue(struct srd_sender *sender, struct srd_message *message)
+/* Makes @message the sender's. */
+static __always_inline void adopt_message(struct srd_sender *sender, struct srd_message *message)
 {
 	struct srd_channel *channel = sender->channel;
 	struct srd_peer *peer = channel->peer;
 
 	message->sender = sender;
-	if (srd_sender_is_ordered(sender))
-		join_order(sender, message);
 	if (!sender->unfinished++) {
 		if (unlikely(peer->now - sender->progress_at > FLOW_IDLE))
 			srd_sender_close_flow(sender);
@@ -114,10 +114,24 @@ void srd_sender_enqueue(struct srd_sender *sender, struct srd_message *message)
 		srd_channel_check_by(channel, peer->now + srd_owner_patience(channel));
 	}
 	channel->unfinished++;
+	srd_count(peer->sn, tx_messages);
+}
+
+static __always_inline void line_up(struct srd_sender *sender, struct srd_message *message)
+{
+	struct srd_peer *peer = sender->channel->peer;
+
 	list_add_tail(&message->node, &srd_sender_lane(sender, message)->waiting);
 	srd_source_adjust(peer, &sender->source, srd_message_span(message));
 	srd_source_wake(peer, &sender->source);
-	srd_count(peer->sn, tx_messages);
+}
+
+__always_inline void srd_sender_enqueue(struct srd_sender *sender, struct srd_message *message)
+{
+	if (srd_sender_is_ordered(sender))
+		join_order(sender, message);
+	adopt_message(sender, message);
+	line_up(sender, message);
 }
 
 static u32 oldest_number(struct srd_sender *sender)
@@ -128,8 +142,14 @@ static u32 oldest_number(struct srd_sender *sender)
 	return oldest ? oldest->number : sender->next_number;
 }
 
+static void give_number(struct srd_sender *sender, struct srd_message *message)
+{
+	message->number = sender->next_number++;
+	list_add_tail(&message->started_node, &sender->started);
+}
+
 /* Gives @message its number, unless older ones must finish first. */
-static bool start(struct srd_sender *sender, struct srd_message *message)
+static __always_inline bool start(struct srd_sender *sender, struct srd_message *message)
 {
 	struct srd_flows *flows = &sender->channel->peer->flows;
 
@@ -145,9 +165,34 @@ static bool start(struct srd_sender *sender, struct srd_message *message)
 		sender->flow = flows->next_id++;
 		rb_add(&sender->flow_node, &flows->senders, sender_less);
 	}
-	message->number = sender->next_number++;
-	list_add_tail(&message->started_node, &sender->started);
+	give_number(sender, message);
 	return true;
+}
+
+/* As srd_sender_enqueue() and a push, for an unordered message that has no deadline. */
+void srd_sender_send(struct srd_sender *sender, struct srd_message *message)
+{
+	u32 length = message->length, cost = length + SRD_MESSAGE_OVERHEAD;
+	struct srd_peer *peer = sender->channel->peer;
+	struct srd_shot shot __uninitialized;
+	struct srd_piece piece;
+
+	adopt_message(sender, message);
+	if (sender->source.unsent || sender->blocked || sender->asking ||
+	    cost > sender->allowance || length > message->step ||
+	    !srd_schedule_aim_at_once(peer, &sender->source, length, &shot) ||
+	    !start(sender, message)) {
+		line_up(sender, message);
+		srd_schedule_push(peer);
+		return;
+	}
+	sender->allowance -= cost;
+	INIT_LIST_HEAD(&message->node);
+	message->state = SRD_MESSAGE_CLEARED;
+	message->next = srd_message_span(message);
+	message->first_sent_at = peer->now;
+	piece = (struct srd_piece){ message, .length = length, .step = length, .count = 1 };
+	srd_schedule_send_at_once(peer, &shot, &piece);
 }
 
 /* The message of @lane that may send now. One that the receiver has room for always may. */
@@ -193,12 +238,75 @@ static int obstacle(const struct srd_message *message)
 	return 0;
 }
 
+/* The message that would be sent after @last, if it may join it in at most @room. */
+static __always_inline struct srd_message *next_to_pack(struct srd_sender *sender,
+							struct srd_lane *lane,
+							const struct srd_message *last, u32 room)
+{
+	struct list_head *queue = list_empty(&lane->parked) ? &lane->waiting : &lane->parked;
+	struct srd_message *message = list_first_entry_or_null(queue, struct srd_message, node);
+
+	if (!message || !srd_pack_takes(message) || srd_pack_share(message->length) > room ||
+	    message->length + SRD_MESSAGE_OVERHEAD > sender->allowance || message->next ||
+	    message->flags ||
+	    (queue == &lane->parked ? message->number : sender->next_number) != last->number + 1)
+		return NULL;
+	return message;
+}
+
+/* Lets those that follow the message of @piece, which is all of it, share its packet. */
+static noinline void pack_more(struct srd_sender *sender, struct srd_lane *lane, u32 step,
+			       struct srd_piece *piece)
+{
+	struct srd_peer *peer = sender->channel->peer;
+	struct srd_message *message = piece->message, *pack;
+	u32 room = srd_pack_room(step), span = 0;
+
+	if (!sender->source.sk || !peer->token || peer->offering || sender->blocked ||
+	    sender->asking || !srd_pack_takes(message))
+		return;
+	/* Near the end of the numbers, start() must look at each message. */
+	if (sender->next_number > LAST_NUMBER - SRD_PACK_MAX ||
+	    sender->next_number - oldest_number(sender) > U16_MAX - SRD_PACK_MAX)
+		return;
+	room -= min(srd_pack_share(message->length), room);
+	if (!next_to_pack(sender, lane, message, room))
+		return;
+	pack = srd_pack_create();
+	if (!pack) {
+		srd_count(peer->sn, no_memory);
+		return;
+	}
+
+	srd_pack_add(pack, message);
+	while (pack->member_count < SRD_PACK_MAX &&
+	       (message = next_to_pack(sender, lane, message, room))) {
+		if (message->state == SRD_MESSAGE_WAITING)
+			give_number(sender, message);
+		sender->allowance -= message->length + SRD_MESSAGE_OVERHEAD;
+		message->state = SRD_MESSAGE_CLEARED;
+		message->next = srd_message_span(message);
+		message->first_sent_at = message->first_sent_at ?: peer->now;
+		list_del_init(&message->node);
+		srd_pack_add(pack, message);
+		room -= srd_pack_share(message->length);
+		span += message->next;
+	}
+	srd_source_adjust(peer, &sender->source, -span);
+	srd_count_n(peer->sn, tx_packed, pack->member_count);
+	piece->message = pack;
+	piece->length = pack->length;
+	piece->step = pack->length;
+	piece->packed = true;
+}
+
 bool srd_source_next(struct srd_source *source, u32 step, u32 count, struct srd_piece *piece)
 {
 	struct srd_sender *sender = container_of(source, struct srd_sender, source);
 	int lane = sender->short_lead < step * count ? SRD_LANE_SHORT : SRD_LANE_LONG;
 	struct srd_message *message = next_in_lane(sender, &sender->lanes[lane]);
 	struct srd_peer *peer = sender->channel->peer;
+	bool may_pack;
 	u32 before;
 	int error;
 
@@ -216,9 +324,12 @@ bool srd_source_next(struct srd_source *source, u32 step, u32 count, struct srd_
 		return false;
 	}
 
+	/* What comes out of a pack is among the cleared, and must go alone. */
+	may_pack = list_empty(&sender->lanes[lane].cleared);
 	before = message->next;
 	srd_message_cut(message, step, message == sender->asking ? 1 : count, piece);
 	srd_source_adjust(peer, source, before - message->next);
+	sender->gathered = 0;
 	if (!message->first_sent_at)
 		message->first_sent_at = peer->now;
 	if (message->next == srd_message_span(message)) {
@@ -226,6 +337,8 @@ bool srd_source_next(struct srd_source *source, u32 step, u32 count, struct srd_
 		/* Until now it has counted against its socket, as it would in a device's queue. */
 		if (unlikely(message->borrowed))
 			skb_orphan(message->borrowed);
+		if (source->unsent && may_pack && !before)
+			pack_more(sender, &sender->lanes[lane], step, piece);
 	} else if (!before && message->state == SRD_MESSAGE_CLEARED) {
 		list_move(&message->node, &sender->lanes[lane].cleared);
 	}
@@ -242,6 +355,8 @@ bool srd_message_wants(const struct srd_piece *piece)
 {
 	struct srd_message *message = piece->message;
 
+	if (srd_message_is_pack(message))
+		return srd_pack_is_wanted(message);
 	return message->state < SRD_MESSAGE_ACKED && piece->offset < message->next &&
 	       !srd_ranges_covers(&message->acked, piece->offset,
 				  piece->offset + (piece->length ?: 1));
@@ -249,8 +364,15 @@ bool srd_message_wants(const struct srd_piece *piece)
 
 bool srd_message_forsake(struct srd_message *message)
 {
-	int error = obstacle(message) ?: message->mode == SRD_UNRELIABLE ? -ECOMM : 0;
+	int error;
 
+	if (srd_message_is_pack(message)) {
+		if (srd_pack_is_intact(message))
+			return false;
+		srd_pack_dissolve(message);
+		return true;
+	}
+	error = obstacle(message) ?: message->mode == SRD_UNRELIABLE ? -ECOMM : 0;
 	if (error)
 		srd_sender_give_up(message, -error);
 	return error;
@@ -259,19 +381,27 @@ bool srd_message_forsake(struct srd_message *message)
 /* Each copy of an idempotent message that arrives is delivered. */
 u32 srd_message_copies(const struct srd_message *message, u32 wanted)
 {
+	if (srd_message_is_pack(message))
+		return srd_pack_is_intact(message) ? wanted : 0;
 	if (obstacle(message) || message->mode == SRD_UNRELIABLE)
 		return 0;
 	return message->mode == SRD_IDEMPOTENT ? min(wanted, 1U) : wanted;
 }
 
-struct srd_source *srd_message_source(struct srd_message *message)
+static const struct srd_message *first_of(const struct srd_message *message)
 {
-	return &message->sender->source;
+	return srd_message_is_pack(message) ? message->members[0] : message;
 }
 
-void srd_message_describe(const struct srd_piece *piece, struct srd_data_header *header)
+struct srd_source *srd_message_source(struct srd_message *message)
 {
-	const struct srd_message *message = piece->message;
+	return &first_of(message)->sender->source;
+}
+
+void srd_message_describe(const struct srd_piece *piece, struct srd_headers *headers)
+{
+	const struct srd_message *message = first_of(piece->message);
+	struct srd_data_header *header = &headers->data;
 	struct srd_sender *sender = message->sender;
 
 	header->flow = cpu_to_be64(sender->flow);
@@ -283,4 +413,6 @@ void srd_message_describe(const struct srd_piece *piece, struct srd_data_header 
 	header->message_flags = message->flags;
 	header->length = htonl(message->length);
 	header->offset = htonl(piece->offset);
+	if (unlikely(piece->packed))
+		srd_pack_describe(piece->message, headers);
 }

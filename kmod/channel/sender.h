@@ -27,6 +27,7 @@ struct srd_sender {
 	struct srd_sender *next;	/* of the same channel */
 	struct srd_lane lanes[SRD_LANES];
 	u32 short_lead;			/* bytes since the long lane's last turn */
+	u32 gathered;			/* of a pack, while more is promised */
 	u32 unfinished;			/* messages */
 	u32 voids;			/* not counted among them */
 	struct list_head started;	/* those of both kinds that have a number, in order */
@@ -59,25 +60,28 @@ static inline bool srd_sender_is_ordered(const struct srd_sender *sender)
 static inline struct srd_lane *srd_sender_lane(struct srd_sender *sender,
 					       const struct srd_message *message)
 {
-	bool passes = !srd_message_is_long(message) && !srd_sender_is_ordered(sender);
-
-	return &sender->lanes[passes ? SRD_LANE_SHORT : SRD_LANE_LONG];
+	if (srd_message_is_long(message) || srd_sender_is_ordered(sender))
+		return &sender->lanes[SRD_LANE_LONG];
+	return &sender->lanes[SRD_LANE_SHORT];
 }
 
 /* sender.c: what goes next */
 void srd_sender_init(struct srd_sender *sender, struct srd_channel *channel, u8 mode, u32 priority);
 struct srd_sender *srd_sender_find(struct srd_peer *peer, u64 flow);
 void srd_sender_enqueue(struct srd_sender *sender, struct srd_message *message);
+void srd_sender_send(struct srd_sender *sender, struct srd_message *message);
 void srd_sender_set_priority(struct srd_sender *sender, u32 priority);
 void srd_sender_close_flow(struct srd_sender *sender);
 void srd_sender_wake(struct srd_sender *sender);
 
 /* outcome.c: what the receiver says of it */
+void srd_sender_admitted(struct srd_message *message);
 u64 srd_sender_check(struct srd_sender *sender);
 
-/* finish.c: the end of a message. The last three may free the channel. */
+/* finish.c: the end of a message. The last four may free the channel. */
 void srd_sender_stop_sending(struct srd_message *message);
 void srd_sender_drop_voids(struct srd_sender *sender);
+void srd_sender_delivered_pack(const struct srd_message *pack);
 void srd_sender_delivered(struct srd_message *message);
 void srd_sender_give_up(struct srd_message *message, int error);
 void srd_sender_fail(struct srd_sender *sender, int error);

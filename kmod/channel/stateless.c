@@ -21,7 +21,7 @@ static enum srd_rejection queue_at_once(struct srd_peer *peer, struct srd_inboun
 	return SRD_REJECT_NO_SOCKET;
 }
 
-enum srd_rejection srd_stateless_input(struct srd_peer *peer, struct srd_packet *packet)
+noinline enum srd_rejection srd_stateless_input(struct srd_peer *peer, struct srd_packet *packet)
 {
 	const struct srd_data_header *data = &packet->headers.data;
 	bool waits = data->mode == SRD_IDEMPOTENT;

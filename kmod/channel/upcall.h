@@ -45,6 +45,8 @@ void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length, bool early);
 enum srd_rejection srd_filter(const struct srd_inbound *inbound);
 /* Takes over @inbound and its room, unless the socket has closed. */
 bool srd_rcvbuf_deliver(struct srd_inbound *inbound);
+/* Admits and delivers at once, and takes a reference to the channel; or does nothing. */
+bool srd_rcvbuf_offer(struct srd_inbound *inbound, const struct srd_packet *packet);
 
 /* The same for tunnels, whose messages go between ports 0. */
 bool srd_tunnel_takes(const struct srd_peer *peer, const struct srd_packet *packet);

@@ -4,6 +4,7 @@
 #define SRD_CORE_PAGES_H
 
 #include <linux/mm.h>
+#include <linux/skbuff.h>
 
 /* Holds a reference to its page. */
 struct srd_span {
@@ -18,6 +19,7 @@ static inline void *srd_span_address(const struct srd_span *span)
 }
 
 bool srd_pages_take(u32 least, u32 most, struct srd_span *span);
+struct sk_buff *srd_pages_skb(u32 length);
 void srd_pages_free(void);
 
 #endif /* SRD_CORE_PAGES_H */

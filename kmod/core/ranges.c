@@ -107,7 +107,7 @@ bool srd_ranges_reserve(struct srd_ranges *set, u64 start, u64 end, u32 limit)
 	       make_room(set, limit);
 }
 
-static bool merge_in(struct srd_ranges *set, u64 start, u64 end, u32 limit)
+static noinline bool merge_in(struct srd_ranges *set, u64 start, u64 end, u32 limit)
 {
 	u32 first = first_reaching(set, start), past = first;
 	struct srd_range *range;
@@ -130,7 +130,7 @@ static bool merge_in(struct srd_ranges *set, u64 start, u64 end, u32 limit)
 }
 
 /* Fails only if a new range is needed, and memory or @limit does not allow it. */
-bool srd_ranges_add(struct srd_ranges *set, u64 start, u64 end, u32 limit)
+__always_inline bool srd_ranges_add(struct srd_ranges *set, u64 start, u64 end, u32 limit)
 {
 	struct srd_range *range = srd_ranges_array(set);
 
@@ -145,7 +145,7 @@ bool srd_ranges_add(struct srd_ranges *set, u64 start, u64 end, u32 limit)
 	return true;
 }
 
-void srd_ranges_remove_below(struct srd_ranges *set, u64 floor)
+__always_inline void srd_ranges_remove_below(struct srd_ranges *set, u64 floor)
 {
 	struct srd_range *range = srd_ranges_array(set);
 	u32 gone = 0;

@@ -7,6 +7,7 @@
 	X(tx_messages, "Messages accepted from sockets") \
 	X(tx_packets, "Data packets sent, resends included") \
 	X(tx_bursts, "GSO bursts sent") \
+	X(tx_packed, "Messages sent in a packet that they shared") \
 	X(tx_resent, "Data packets sent again") \
 	X(tx_acks, "Acks sent in control packets") \
 	X(tx_acks_piggybacked, "Acks that rode on data or probes") \

@@ -71,8 +71,8 @@ static bool came_back_clean(const struct srd_peer *peer, const struct srd_path_a
 }
 
 /* Returns the bytes of the window that were freed. */
-static u32 apply_ack(struct srd_peer *peer, struct srd_burst *burst, u64 bits,
-		     const struct sample *sample)
+static __always_inline u32 apply_ack(struct srd_peer *peer, struct srd_burst *burst, u64 bits,
+				     const struct sample *sample)
 {
 	struct srd_flight *flight = &peer->flight;
 	struct srd_path_ack news = {
@@ -113,7 +113,8 @@ static u32 apply_ack(struct srd_peer *peer, struct srd_burst *burst, u64 bits,
 	return bytes;
 }
 
-static void update_window(struct srd_peer *peer, u32 bytes, const struct sample *sample)
+static __always_inline void update_window(struct srd_peer *peer, u32 bytes,
+					  const struct sample *sample)
 {
 	struct srd_window_context context = srd_peer_window_context(peer);
 	struct srd_window_ack ack = {
@@ -179,7 +180,10 @@ bool srd_recovery_ack(struct srd_peer *peer, const struct srd_ack_extension *ack
 				     peer->now - min_t(u64, excess, peer->now));
 	trace_srd_ack(peer->sn->net, &peer->hosts, largest, bytes, sample.forward, sample.marked);
 	update_window(peer, bytes, &sample);
-	srd_recovery_detect(peer);
+	if (list_empty(&flight->bursts))
+		peer->recovery.loss_at = SRD_NEVER;
+	else
+		srd_recovery_detect(peer);
 	srd_recovery_heard(peer);
 	if (!flight->bytes)
 		srd_credit_all_acked(&peer->credit);
@@ -212,7 +216,7 @@ static void trimmed(struct srd_peer *peer, const struct srd_burst *burst, u64 bi
 	srd_peer_trace_window(peer);
 }
 
-void srd_recovery_reject(struct srd_peer *peer, const struct srd_reject_extension *reject)
+noinline void srd_recovery_reject(struct srd_peer *peer, const struct srd_reject_extension *reject)
 {
 	u64 first = be64_to_cpu(reject->number), end = first + reject->count;
 	struct srd_flight *flight = &peer->flight;

@@ -46,7 +46,8 @@ void srd_acks_record(struct srd_acks *acks, const struct srd_probe_header *heade
 		acks->due_at = min(acks->due_at, now + SRD_ACK_DELAY);
 }
 
-void srd_acks_write(struct srd_acks *acks, struct srd_headers *headers, u64 now, u32 clock_offset)
+__always_inline void srd_acks_write(struct srd_acks *acks, struct srd_headers *headers, u64 now,
+				    u32 clock_offset)
 {
 	const struct srd_range *range = srd_ranges_array(&acks->accepted);
 	u32 i, count = acks->accepted.count;

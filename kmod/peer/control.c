@@ -23,6 +23,7 @@ void srd_control_add_ack(struct srd_peer *peer, struct srd_headers *headers, u32
 		return;
 	/* An ack without credit tells the sender that we hand out none. */
 	credit = srd_grant_active(peer);
+	room = min_t(u32, room, SRD_EXTENSIONS_MAX - 4 * headers->common.extension_words);
 	if (srd_acks_size(&peer->acks) + (credit ? sizeof(struct srd_credit_extension) : 0) > room)
 		return;
 
@@ -55,7 +56,7 @@ static void send_control(struct srd_peer *peer, struct srd_headers *headers)
 		return;
 	}
 	srd_egress_wrap(peer->sn, skb, &departure, skb->len);
-	__skb_queue_tail(&peer->outbox, skb);
+	srd_peer_post(peer, skb);
 }
 
 static void start_with_ack(struct srd_peer *peer, struct srd_headers *headers)

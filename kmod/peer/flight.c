@@ -30,7 +30,7 @@ void srd_flight_init(struct srd_flight *flight, u64 first)
 }
 
 /* Takes @bits out of flight. Returns the bytes of the window that this frees. */
-u32 srd_flight_settle(struct srd_flight *flight, struct srd_burst *burst, u64 bits)
+__always_inline u32 srd_flight_settle(struct srd_flight *flight, struct srd_burst *burst, u64 bits)
 {
 	const struct srd_piece *piece = &burst->piece;
 	u32 bytes;
@@ -56,7 +56,7 @@ void srd_flight_set_resend(struct srd_flight *flight, struct srd_burst *burst, u
 	burst->resend = bits;
 }
 
-static void release(struct srd_flight *flight, struct srd_burst *burst)
+static __always_inline void release(struct srd_flight *flight, struct srd_burst *burst)
 {
 	if (burst->pending)
 		srd_flight_settle(flight, burst, U64_MAX);
@@ -102,8 +102,9 @@ bool srd_flight_reserve(struct srd_flight *flight)
 	return flight->spare;
 }
 
-struct srd_burst *srd_flight_add(struct srd_flight *flight, const struct srd_piece *piece,
-				 enum srd_burst_kind kind, u32 overhead)
+__always_inline struct srd_burst *srd_flight_add(struct srd_flight *flight,
+						 const struct srd_piece *piece,
+						 enum srd_burst_kind kind, u32 overhead)
 {
 	struct srd_burst *burst = flight->spare;
 
@@ -152,7 +153,7 @@ static u64 memory_for(const struct srd_burst *burst, u32 rtt)
 }
 
 /* Drops old bursts that only a late ack could concern. Returns the oldest number left. */
-u64 srd_flight_trim(struct srd_flight *flight, u64 now, u32 rtt)
+__always_inline u64 srd_flight_trim(struct srd_flight *flight, u64 now, u32 rtt)
 {
 	struct srd_burst *burst, *next;
 

@@ -53,7 +53,7 @@ static u32 candidate(const struct srd_mtu *mtu)
 }
 
 /* The size to probe now, or 0. */
-u32 srd_mtu_due_probe(struct srd_mtu *mtu, u64 now, u32 rtt)
+__always_inline u32 srd_mtu_due_probe(struct srd_mtu *mtu, u64 now, u32 rtt)
 {
 	if (likely(mtu->limit >= mtu->route || now < mtu->probe_at))
 		return 0;

@@ -88,7 +88,7 @@ void srd_paths_retry(struct srd_paths *paths, u64 now)
 }
 
 /* When nearly all look bad, the cause is the peer or the last hop, so none is shunned. */
-static u64 usable(const struct srd_paths *paths)
+static __always_inline u64 usable(const struct srd_paths *paths)
 {
 	u64 good = paths->in_state[SRD_PATH_GOOD], avoided = paths->in_state[SRD_PATH_AVOIDED];
 
@@ -138,7 +138,7 @@ static bool is_good(const struct srd_paths *paths, u32 index)
  * Sending where an ack has just made room gives each link the load that it
  * drains, however many of the ports hash to it.
  */
-u32 srd_paths_pick(struct srd_paths *paths)
+__always_inline u32 srd_paths_pick(struct srd_paths *paths)
 {
 	while (paths->ring_head != paths->ring_tail) {
 		u32 index = paths->ring[paths->ring_head++ % SRD_PATH_RING];
@@ -178,7 +178,7 @@ static void rest(struct srd_paths *paths, struct srd_path *path, u64 now, u32 rt
 }
 
 /* A path to probe now, or SRD_PATH_NONE. */
-u32 srd_paths_due_probe(struct srd_paths *paths, u64 now, u32 rtt)
+__always_inline u32 srd_paths_due_probe(struct srd_paths *paths, u64 now, u32 rtt)
 {
 	u64 resting = paths->in_state[SRD_PATH_AVOIDED] | paths->in_state[SRD_PATH_FAILED];
 	u64 earliest = SRD_NEVER;

@@ -60,7 +60,7 @@ struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *host
 			   get_random_u32_below(U16_MAX + 1 - SRD_SOURCE_PORT_MIN - SRD_PATHS_MAX);
 	refcount_set(&peer->references, 1);
 	spin_lock_init(&peer->lock);
-	__skb_queue_head_init(&peer->outbox);
+	peer->outbox_end = &peer->outbox;
 	hrtimer_setup(&peer->timer, peer_timer_fired, CLOCK_MONOTONIC, TIMER_MODE);
 	peer->timer_at = SRD_NEVER;
 	peer->send_at = SRD_NEVER;
@@ -186,25 +186,27 @@ static void arm_timer(struct srd_peer *peer)
 }
 
 /* Arms the timer for whatever has become due, and sends the outbox. */
-void srd_peer_unlock(struct srd_peer *peer)
+noinline void srd_peer_unlock(struct srd_peer *peer)
 {
+	struct sk_buff *skb = peer->outbox, *next;
 	struct srd_net *sn = peer->sn;
-	struct sk_buff_head outgoing;
-	struct sk_buff *skb;
 
 	__acquire(&peer->lock);
 	arm_timer(peer);
-	if (skb_queue_empty(&peer->outbox)) {
+	if (!skb) {
 		spin_unlock_bh(&peer->lock);
 		return;
 	}
 
-	__skb_queue_head_init(&outgoing);
-	skb_queue_splice_init(&peer->outbox, &outgoing);
+	peer->outbox = NULL;
+	peer->outbox_end = &peer->outbox;
 	local_bh_disable();
 	spin_unlock_bh(&peer->lock);
-	while ((skb = __skb_dequeue(&outgoing)))
+	for (; skb; skb = next) {
+		next = skb->next;
+		skb_mark_not_on_list(skb);
 		srd_seal_and_send(sn, skb);
+	}
 	local_bh_enable();
 }
 

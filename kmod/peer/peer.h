@@ -67,7 +67,8 @@ struct srd_peer {
 	spinlock_t lock;
 	bool dead;
 	u64 now;			/* when the lock was taken */
-	struct sk_buff_head outbox;	/* sent when the lock is released */
+	struct sk_buff *outbox;		/* a list, sent when the lock is released */
+	struct sk_buff **outbox_end;
 	struct hrtimer timer;
 	u64 timer_at;
 	u64 heard_at;
@@ -144,6 +145,12 @@ static inline void srd_peer_lock(struct srd_peer *peer)
 	/* Lookups return a peer locked, or NULL. Lockdep can follow that; sparse cannot. */
 	__release(&peer->lock);
 	peer->now = ktime_get_ns();
+}
+
+static inline void srd_peer_post(struct srd_peer *peer, struct sk_buff *skb)
+{
+	*peer->outbox_end = skb;
+	peer->outbox_end = &skb->next;
 }
 
 static inline __be16 srd_peer_port(const struct srd_peer *peer, u32 path)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "peer/schedule.h"
-#include "peer/transmit.h"
 
 /* The most that one hold of the lock sends. */
 #define PUSH_BUDGET	64
 /* Waiting for less than this costs more than it smooths. */
 #define PACING_GRAIN	SRD_US(20)
+#define LONE_BURST	SZ_8K
 #define RETRY_DELAY	SRD_MS(1)
 /* Acks cannot reach back further than twice this. */
 #define SPAN_LIMIT	(SRD_LAG_UNKNOWN / 2)
@@ -30,6 +30,9 @@ static u32 window_allows(struct srd_peer *peer)
 			peer->limited_below = peer->flight.next + 1;
 		return hold_until(peer, full ? SRD_NEVER : window->send_at);
 	}
+	/* A lone request or reply that the window covers is not worth spreading out. */
+	if (!in_flight && !window->gap && peer->unsent <= min_t(u32, window->size, LONE_BURST))
+		return 2 * LONE_BURST;
 	return max(srd_window_burst(window, &context), 1U);
 }
 
@@ -191,11 +194,13 @@ static bool send_next(struct srd_peer *peer, u32 bytes)
 	else if (source->spent + mtu / 2 >= turn)
 		end_turn(peer, source, out_of_turn);
 	srd_transmit_data(peer, &shot, &piece, SRD_BURST_DATA, needs_prompt_ack(peer, &piece));
+	if (unlikely(piece.packed))
+		srd_message_put(piece.message);
 	return true;
 }
 
 /* Probes ride along with traffic, so an idle peer costs nothing. */
-static void send_due_probes(struct srd_peer *peer)
+static __always_inline void send_due_probes(struct srd_peer *peer)
 {
 	u32 path = srd_paths_due_probe(&peer->paths, peer->now, peer->rtt.smoothed), size;
 
@@ -260,4 +265,27 @@ void srd_schedule_push(struct srd_peer *peer)
 	peer->send_at = SRD_NEVER;
 	if (srd_peer_has_backlog(peer))
 		send_backlog(peer);
+}
+
+/* Prepares for a packet that carries @length, if nothing waits and nothing would hold it back. */
+bool srd_schedule_aim_at_once(struct srd_peer *peer, const struct srd_source *source, u32 length,
+			      struct srd_shot *shot)
+{
+	const struct srd_window *window = &peer->window;
+
+	return length <= peer->step && !srd_peer_has_backlog(peer) && peer->token &&
+	       !peer->offering && !srd_peer_setting(peer, RATE_LIMIT) &&
+	       !srd_transmit_uses_credit(peer) && !window->gap &&
+	       peer->flight.bytes + 2 * length < window->size &&
+	       window->send_at <= peer->now + PACING_GRAIN && !span_is_full(&peer->flight) &&
+	       srd_transmit_aim(peer, srd_paths_pick(&peer->paths), source, shot) &&
+	       length <= shot->step;
+}
+
+void srd_schedule_send_at_once(struct srd_peer *peer, const struct srd_shot *shot,
+			       const struct srd_piece *piece)
+{
+	peer->resent_last = false;
+	srd_transmit_data(peer, shot, piece, SRD_BURST_DATA, false);
+	send_due_probes(peer);
 }

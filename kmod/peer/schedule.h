@@ -3,12 +3,16 @@
 #ifndef SRD_PEER_SCHEDULE_H
 #define SRD_PEER_SCHEDULE_H
 
-#include "peer/peer.h"
+#include "peer/transmit.h"
 
 /* What GSO can carry, less the outer headers. */
 #define SRD_BURST_BYTES	(GSO_LEGACY_MAX_SIZE - 256)
 
 void srd_schedule_push(struct srd_peer *peer);
+bool srd_schedule_aim_at_once(struct srd_peer *peer, const struct srd_source *source, u32 length,
+			      struct srd_shot *shot);
+void srd_schedule_send_at_once(struct srd_peer *peer, const struct srd_shot *shot,
+			       const struct srd_piece *piece);
 void srd_schedule_rank(struct srd_peer *peer, struct srd_source *source);
 
 /* How many packets that carry @step make a burst of @bytes. */

@@ -28,7 +28,7 @@ struct srd_peers {
 	struct srd_net *sn;
 };
 
-static u32 hash_hosts(const void *key, u32 length, u32 seed)
+static __always_inline u32 hash_hosts(const void *key, u32 length, u32 seed)
 {
 	const struct srd_hosts *hosts = key;
 
@@ -38,7 +38,7 @@ static u32 hash_hosts(const void *key, u32 length, u32 seed)
 	return jhash2(key, sizeof(*hosts) / sizeof(u32), seed);
 }
 
-static int hosts_differ(struct rhashtable_compare_arg *arg, const void *object)
+static __always_inline int hosts_differ(struct rhashtable_compare_arg *arg, const void *object)
 {
 	const struct srd_hosts *a = arg->key, *b = &((const struct srd_peer *)object)->hosts;
 
@@ -65,8 +65,8 @@ static bool lock_if_alive(struct srd_peer *peer)
 	return false;
 }
 
-/* Returns the peer locked, or NULL. */
-struct srd_peer *srd_peers_lock(struct srd_net *sn, const struct srd_hosts *hosts)
+/* Returns the peer locked, or NULL. Flattened, or the lookup would call through pointers. */
+__flatten struct srd_peer *srd_peers_lock(struct srd_net *sn, const struct srd_hosts *hosts)
 {
 	struct srd_peer *peer;
 

@@ -77,7 +77,7 @@ void srd_token_flush(struct srd_peer *peer)
 	smp_wmb();
 }
 
-void srd_token_write_offer(struct srd_peer *peer, struct srd_headers *headers)
+noinline void srd_token_write_offer(struct srd_peer *peer, struct srd_headers *headers)
 {
 	issue(peer->sn, &peer->hosts, peer,
 	      srd_headers_extend(headers, SRD_X_OFFER, sizeof(struct srd_offer_extension)));
@@ -112,7 +112,8 @@ static void adopt(struct srd_peer *peer, const struct srd_offer_extension *offer
 	srd_ping_repeat(peer);
 }
 
-void srd_token_challenged(struct srd_peer *peer, const struct srd_challenge_extension *challenge)
+noinline void srd_token_challenged(struct srd_peer *peer,
+				   const struct srd_challenge_extension *challenge)
 {
 	u64 number = be64_to_cpu(challenge->number);
 
@@ -178,8 +179,8 @@ static void challenge(struct srd_net *sn, struct srd_peer *peer, const struct sr
  * @packet does not bear the token in use. Takes @peer locked, or NULL. Returns
  * the peer locked if the packet is to be accepted, and else holds no lock.
  */
-struct srd_peer *srd_token_admit(struct srd_net *sn, struct srd_peer *peer,
-				 const struct srd_packet *packet)
+noinline struct srd_peer *srd_token_admit(struct srd_net *sn, struct srd_peer *peer,
+					  const struct srd_packet *packet)
 {
 	const struct srd_hosts *hosts = &packet->arrival.hosts;
 	u64 token = be64_to_cpu(packet->headers.probe.token);

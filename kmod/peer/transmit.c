@@ -15,8 +15,8 @@
  * Returns false if memory is short. Without a route the shot goes ahead all the
  * same: the packets count as lost, and recovery sends them again.
  */
-bool srd_transmit_aim(struct srd_peer *peer, u32 path, const struct srd_source *source,
-		      struct srd_shot *shot)
+__always_inline bool srd_transmit_aim(struct srd_peer *peer, u32 path,
+				      const struct srd_source *source, struct srd_shot *shot)
 {
 	if (unlikely(!srd_flight_reserve(&peer->flight))) {
 		srd_count(peer->sn, no_memory);
@@ -45,8 +45,9 @@ static u32 backlog(const struct srd_peer *peer)
 }
 
 /* Completes @headers, and enters the packets in the scoreboard. */
-static struct srd_burst *number(struct srd_peer *peer, struct srd_headers *headers, u32 path,
-				const struct srd_piece *piece, enum srd_burst_kind kind)
+static __always_inline struct srd_burst *number(struct srd_peer *peer, struct srd_headers *headers,
+						u32 path, const struct srd_piece *piece,
+						enum srd_burst_kind kind)
 {
 	u64 oldest = srd_flight_trim(&peer->flight, peer->now, peer->rtt.smoothed);
 	u32 outer = peer->outer, used;
@@ -78,8 +79,8 @@ static struct srd_burst *number(struct srd_peer *peer, struct srd_headers *heade
 	return burst;
 }
 
-static struct sk_buff *build(struct srd_peer *peer, const struct srd_shot *shot,
-			     const struct srd_headers *headers, u32 tailroom)
+static __always_inline struct sk_buff *build(struct srd_peer *peer, const struct srd_shot *shot,
+					     const struct srd_headers *headers, u32 tailroom)
 {
 	struct sk_buff *skb;
 
@@ -104,6 +105,32 @@ static void charge(struct srd_peer *peer, u32 bytes)
 	srd_recovery_sent(peer);
 }
 
+/* Only the last packet of a burst may be of another size, so the ack that is owed rides there. */
+static noinline bool attach_with_ack(struct srd_peer *peer, const struct srd_burst *burst,
+				     const struct srd_data_header *first, struct sk_buff *skb)
+{
+	u32 others = burst->piece.count - 1;
+	struct srd_piece front = srd_burst_part(burst, 0, others);
+	struct srd_piece last = srd_burst_part(burst, others, others + 1);
+	struct srd_headers headers __uninitialized;
+
+	headers.length = sizeof(headers.data);
+	srd_data_continue(first, &headers.data, others, front.length);
+	srd_control_add_ack(peer, &headers, last.step - last.length);
+	if (!headers.common.extension_words)
+		return srd_message_attach(&burst->piece, first, skb);
+	return srd_message_attach(&front, first, skb) &&
+	       srd_message_attach_last(&last, &headers, skb);
+}
+
+static bool attach(struct srd_peer *peer, const struct srd_burst *burst,
+		   const struct srd_data_header *first, struct sk_buff *skb)
+{
+	if (burst->piece.count > 1 && burst->piece.takes_ack && peer->acks.due_at != SRD_NEVER)
+		return attach_with_ack(peer, burst, first, skb);
+	return srd_message_attach(&burst->piece, first, skb);
+}
+
 void srd_transmit_data(struct srd_peer *peer, const struct srd_shot *shot,
 		       const struct srd_piece *piece, enum srd_burst_kind kind, bool ack_now)
 {
@@ -113,7 +140,7 @@ void srd_transmit_data(struct srd_peer *peer, const struct srd_shot *shot,
 
 	srd_headers_start(&headers, SRD_DATA);
 	headers.common.flags = ack_now ? SRD_F_ACK_NOW : 0;
-	srd_message_describe(piece, &headers.data);
+	srd_message_describe(piece, &headers);
 	burst = number(peer, &headers, shot->path, piece, kind);
 	if (kind == SRD_BURST_DATA)
 		charge(peer, piece->length + piece->count * burst->overhead);
@@ -126,16 +153,16 @@ void srd_transmit_data(struct srd_peer *peer, const struct srd_shot *shot,
 	trace_srd_send(peer->sn->net, &peer->hosts, &headers.data, piece->count, piece->length,
 		       shot->departure.source_port);
 
-	skb = build(peer, shot, &headers, srd_piece_is_tiny(piece) ? piece->length : 0);
+	skb = build(peer, shot, &headers, srd_piece_is_copied(piece) ? piece->length : 0);
 	if (unlikely(!skb))
 		return;
-	if (unlikely(!srd_message_attach(piece, &headers.data, skb))) {
+	if (unlikely(!attach(peer, burst, &headers.data, skb))) {
 		srd_peer_drop(peer, tx_no_memory, piece->count);
 		kfree_skb(skb);
 		return;
 	}
 	srd_egress_wrap(peer->sn, skb, &shot->departure, headers.length + piece->step);
-	__skb_queue_tail(&peer->outbox, skb);
+	srd_peer_post(peer, skb);
 }
 
 /* Sends one packet's data again, in several if the MTU has fallen. False if memory is short. */
@@ -149,7 +176,7 @@ bool srd_transmit_again(struct srd_peer *peer, u32 path, struct srd_piece piece,
 	do {
 		if (!srd_transmit_aim(peer, path, source, &shot))
 			return false;
-		piece.length = srd_even_step(left, shot.step);
+		piece.length = piece.packed ? left : srd_even_step(left, shot.step);
 		piece.step = piece.length;
 		srd_transmit_data(peer, &shot, &piece, kind, true);
 		peer->packets_resent++;
@@ -185,7 +212,7 @@ bool srd_transmit_probe(struct srd_peer *peer, u32 path, enum srd_burst_kind kin
 	if (skb) {
 		__skb_put_zero(skb, padding);
 		srd_egress_wrap(peer->sn, skb, &shot.departure, skb->len);
-		__skb_queue_tail(&peer->outbox, skb);
+		srd_peer_post(peer, skb);
 	}
 	return true;
 }

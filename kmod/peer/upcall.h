@@ -38,13 +38,19 @@ struct srd_piece {
 	u32 offset;
 	u32 length;
 	u32 step;
-	u32 count;
+	u16 count;
+	bool packed;	/* one packet of whole messages, which cannot be cut */
+	bool takes_ack;	/* a burst whose last packet can have other headers */
 };
 
-/* Copying so little into the skb costs less than referring to its page. */
-static inline bool srd_piece_is_tiny(const struct srd_piece *piece)
+/* Copying so little costs less than referring to its page. */
+#define SRD_TINY	128
+/* A message up to this size may share a packet, and is received without keeping an skb. */
+#define SRD_SMALL	512
+
+static inline bool srd_piece_is_copied(const struct srd_piece *piece)
 {
-	return piece->length <= 128;
+	return piece->length <= SRD_TINY || piece->packed;
 }
 
 /* The first of the fewest equal packets, of at most @step bytes, that hold @length. */
@@ -55,23 +61,27 @@ static inline u32 srd_even_step(u32 length, u32 step)
 
 /*
  * Takes the next piece, in packets of at most @step bytes and @count of them at
- * most. If there is none, the rotation has changed and @source may be gone.
+ * most. If there is none, the rotation has changed and @source may be gone. The
+ * caller gets the only reference to the message of a packed piece.
  */
 bool srd_source_next(struct srd_source *source, u32 step, u32 count, struct srd_piece *piece);
 
 void srd_message_hold(struct srd_message *message);
 void srd_message_put(struct srd_message *message);
-/* Is sending this again of any use? If so, the next five may be called. */
+/* Is sending this again of any use? If so, the next six may be called. */
 bool srd_message_wants(const struct srd_piece *piece);
-/* Finishes @message if it may not be sent again, and says whether it did. */
+/* If @message may not be sent again as it is, deals with it and says so. */
 bool srd_message_forsake(struct srd_message *message);
 /* How many copies probes may carry at once, up to @wanted. */
 u32 srd_message_copies(const struct srd_message *message, u32 wanted);
 struct srd_source *srd_message_source(struct srd_message *message);
-void srd_message_describe(const struct srd_piece *piece, struct srd_data_header *header);
+void srd_message_describe(const struct srd_piece *piece, struct srd_headers *headers);
 /* Returns false if memory is short, and then @skb is of no use. */
 bool srd_message_attach(const struct srd_piece *piece, const struct srd_data_header *header,
 			struct sk_buff *skb);
+/* Appends the last packet of a burst that takes an ack. @skb holds the others. Fails likewise. */
+bool srd_message_attach_last(const struct srd_piece *piece, const struct srd_headers *headers,
+			     struct sk_buff *skb);
 /* Returns false if the news could not be stored, and the piece must be sent again. */
 bool srd_message_acked(const struct srd_piece *piece);
 /* @count of the packets of @piece, from packet @number on, were turned away. */

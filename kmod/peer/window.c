@@ -260,8 +260,8 @@ static void watch_for_rival(struct srd_window *window, const struct srd_window_c
 	window->epoch = ack->epoch;
 }
 
-static void compete(struct srd_window *window, const struct srd_window_context *context,
-		    const struct srd_window_ack *ack)
+static noinline void compete(struct srd_window *window, const struct srd_window_context *context,
+			     const struct srd_window_ack *ack)
 {
 	/* By the wall clock, so that all who compete look for an empty queue together. */
 	if (ack->epoch != window->epoch) {
@@ -292,24 +292,11 @@ static void note_sample(struct srd_window *window, u32 rtt, u32 mtu)
 	window->queue[0] = rtt - window->base;
 }
 
-void srd_window_acked(struct srd_window *window, const struct srd_window_context *context,
-		      const struct srd_window_ack *ack)
+static noinline void adjust_window(struct srd_window *window,
+				   const struct srd_window_context *context,
+				   const struct srd_window_ack *ack)
 {
 	u32 queue;
-
-	if (ack->rtt)
-		note_sample(window, ack->rtt, context->mtu);
-	window->crowded = window->crowded << 1 | ack->crowded;
-	if (!ack->bytes || window->base == U32_MAX)
-		return;
-	window->loss_rounds = 0;
-	window->size = max(window->size, context->mtu);
-	if (window->mode == SRD_WINDOW_COMPETING) {
-		compete(window, context, ack);
-		return;
-	}
-	if (!ack->limited && !ack->marked && !window->gap && window->queue[0] <= context->target)
-		return;
 
 	window->target = target_delay(window, context);
 	queue = queue_delay(window, context, ack->marked);
@@ -322,6 +309,23 @@ void srd_window_acked(struct srd_window *window, const struct srd_window_context
 	/* Resting from the ack, not from the send, keeps a crowd of senders from oscillating. */
 	if (window->gap)
 		window->send_at = context->now + per_packet(window->gap, ack, context);
+}
+
+__always_inline void srd_window_acked(struct srd_window *window,
+				      const struct srd_window_context *context,
+				      const struct srd_window_ack *ack)
+{
+	if (ack->rtt)
+		note_sample(window, ack->rtt, context->mtu);
+	window->crowded = window->crowded << 1 | ack->crowded;
+	if (!ack->bytes || window->base == U32_MAX)
+		return;
+	window->loss_rounds = 0;
+	window->size = max(window->size, context->mtu);
+	if (window->mode == SRD_WINDOW_COMPETING)
+		compete(window, context, ack);
+	else if (ack->limited || ack->marked || window->gap || window->queue[0] > context->target)
+		adjust_window(window, context, ack);
 }
 
 void srd_window_lost(struct srd_window *window, const struct srd_window_context *context,

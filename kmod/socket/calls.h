@@ -6,6 +6,7 @@
 #include "socket/sock.h"
 
 int srd_sendmsg(struct socket *sock, struct msghdr *msg, size_t length);
+int srd_send_pages(struct srd_sock *ssk, struct msghdr *msg, bool keep_error);
 void srd_batches_purge(struct srd_sock *ssk);
 int srd_recvmsg(struct socket *sock, struct msghdr *msg, size_t length, int flags);
 int srd_errqueue_receive(struct srd_sock *ssk, struct msghdr *msg);

@@ -17,11 +17,22 @@ int __srd_cgroup_filter_send(const struct srd_channel *channel, u32 length);
 enum srd_rejection __srd_cgroup_filter_receive(const struct srd_channel *channel,
 					       const struct srd_packet *packet);
 
+static inline bool srd_cgroup_filters_output(struct sock *sk)
+{
+	return cgroup_bpf_enabled(CGROUP_INET_EGRESS) &&
+	       cgroup_bpf_sock_enabled(sk, CGROUP_INET_EGRESS);
+}
+
+static inline bool srd_cgroup_filters_input(struct sock *sk)
+{
+	return cgroup_bpf_enabled(CGROUP_INET_INGRESS) &&
+	       cgroup_bpf_sock_enabled(sk, CGROUP_INET_INGRESS);
+}
+
 /* Returns 0 or an error. */
 static inline int srd_cgroup_filter_send(const struct srd_channel *channel, u32 length)
 {
-	if (!cgroup_bpf_enabled(CGROUP_INET_EGRESS) ||
-	    !cgroup_bpf_sock_enabled(channel->sk, CGROUP_INET_EGRESS))
+	if (!srd_cgroup_filters_output(channel->sk))
 		return 0;
 	return __srd_cgroup_filter_send(channel, length);
 }
@@ -30,13 +41,22 @@ static inline int srd_cgroup_filter_send(const struct srd_channel *channel, u32 
 static inline enum srd_rejection srd_cgroup_filter_receive(const struct srd_channel *channel,
 							   const struct srd_packet *packet)
 {
-	if (!cgroup_bpf_enabled(CGROUP_INET_INGRESS) ||
-	    !cgroup_bpf_sock_enabled(channel->sk, CGROUP_INET_INGRESS))
+	if (!srd_cgroup_filters_input(channel->sk))
 		return SRD_ACCEPTED;
 	return __srd_cgroup_filter_receive(channel, packet);
 }
 
 #else
+
+static inline bool srd_cgroup_filters_output(struct sock *sk)
+{
+	return false;
+}
+
+static inline bool srd_cgroup_filters_input(struct sock *sk)
+{
+	return false;
+}
 
 static inline int srd_cgroup_init(struct srd_sock *ssk)
 {

@@ -82,6 +82,27 @@ static bool knows_host(struct srd_sock *ssk, const struct srd_endpoint *remote)
 	return first && srd_endpoint_same_host(&first->remote, remote);
 }
 
+/* Is the channel before or after it in the tree one to the same host or, with @port, socket? */
+static bool has_neighbour(const struct srd_channel *channel, bool port)
+{
+	const struct srd_channel *others[] = {
+		channel_of(rb_prev(&channel->account.node)),
+		channel_of(rb_next(&channel->account.node)),
+	};
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(others); i++)
+		if (others[i] && srd_endpoint_same_host(&others[i]->remote, &channel->remote) &&
+		    (!port || others[i]->remote.port == channel->remote.port))
+			return true;
+	return false;
+}
+
+bool srd_sock_has_sibling(const struct srd_channel *channel)
+{
+	return has_neighbour(channel, true);
+}
+
 /* Counts the refusal, if one more channel would be over a limit. */
 static bool is_at_limit(struct srd_sock *ssk, bool new_host)
 {
@@ -129,7 +150,8 @@ int srd_sock_add_channel(struct srd_channel *channel)
 	INIT_LIST_HEAD(&channel->account.relieved_node);
 	INIT_LIST_HEAD(&channel->account.waiting_node);
 	spin_lock(&ssk->lock);
-	new_host = !knows_host(ssk, &channel->remote);
+	rb_add(&channel->account.node, &ssk->channels, less);
+	new_host = !has_neighbour(channel, false);
 	if (ssk->closed) {
 		err = -ECONNREFUSED;
 	} else if (is_at_limit(ssk, new_host)) {
@@ -141,10 +163,12 @@ int srd_sock_add_channel(struct srd_channel *channel)
 		srd_gaps_restore(ssk, channel);
 		sock_hold(channel->sk);
 		srd_peer_hold(channel->peer);
-		rb_add(&channel->account.node, &ssk->channels, less);
+		ssk->usual = NULL;
 		ssk->channel_count++;
 		ssk->host_count += new_host;
 	}
+	if (err)
+		rb_erase(&channel->account.node, &ssk->channels);
 	spin_unlock(&ssk->lock);
 	return err;
 }
@@ -160,9 +184,10 @@ bool srd_sock_remove_channel(struct srd_channel *channel)
 	unused = ssk->closed || (refcount_read(&channel->references) == 1 &&
 				 list_empty(&account->refused_node));
 	if (unused) {
+		ssk->host_count -= !has_neighbour(channel, false);
 		rb_erase(&account->node, &ssk->channels);
+		ssk->usual = NULL;
 		ssk->channel_count--;
-		ssk->host_count -= !knows_host(ssk, &channel->remote);
 		srd_memory_release(ssk);
 		if (channel->gap && !ssk->closed)
 			srd_gaps_keep(ssk, channel);

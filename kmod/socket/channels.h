@@ -9,6 +9,8 @@
 struct srd_channel *srd_sock_first_channel(struct srd_sock *ssk, const struct srd_endpoint *remote);
 struct srd_channel *srd_sock_next_channel(struct srd_channel *channel,
 					  const struct srd_endpoint *remote);
+/* Does another of the socket's channels have the same destination? */
+bool srd_sock_has_sibling(const struct srd_channel *channel);
 
 #define srd_sock_for_each_channel(channel, ssk, remote) \
 	for (channel = srd_sock_first_channel(ssk, remote); channel; \

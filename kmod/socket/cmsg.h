@@ -8,6 +8,7 @@
 /* What a send asks for. It starts out as the socket's options. */
 struct srd_request {
 	struct srd_terms terms;
+	ktime_t deadline;		/* follows from @terms; or 0 */
 	u64 cookie;
 	u32 priority;
 	int interface;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads the error queue: a report of one failure, or a batch of receipts. */
+/* Reads the error queue: a report of one failure, a notice of MSG_ZEROCOPY, or some receipts. */
 #include <linux/errqueue.h>
 
 #include "socket/calls.h"
@@ -81,6 +81,8 @@ int srd_errqueue_receive(struct srd_sock *ssk, struct msghdr *msg)
 
 	if (take_reported(ssk, queue, 1, &taken)) {
 		err = put_report(ssk, msg, list_first_entry(&taken, struct srd_message, node));
+	} else if (!skb_queue_empty_lockless(&ssk->sk.sk_error_queue)) {
+		return sock_recv_errqueue(&ssk->sk, msg, 0, SOL_SRD, SRD_RECVERR);
 	} else {
 		queue = &ssk->sndbuf.receipts;
 		count = take_reported(ssk, queue, receipts_that_fit(msg), &taken);

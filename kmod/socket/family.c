@@ -15,6 +15,8 @@
 #include "socket/port.h"
 #include "socket/rcvbuf.h"
 #include "socket/sndbuf.h"
+#include "socket/splice.h"
+#include "socket/zerocopy.h"
 #include "wire/listener.h"
 
 /*
@@ -31,6 +33,7 @@ static void srd_destruct(struct sock *sk)
 	WARN_ON_ONCE(srd_sk(sk)->memory.charged);
 	srd_orphans_leave(srd_sk(sk));
 	srd_cgroup_exit(srd_sk(sk));
+	srd_zerocopy_destruct(srd_sk(sk));
 }
 
 /* Past the limit, close() itself waits, so that the memory keeps an owner who can be killed. */
@@ -68,6 +71,7 @@ static int srd_release(struct socket *sock)
 	srd_memory_close(ssk);
 	srd_rcvbuf_purge(ssk);
 	srd_batches_purge(ssk);
+	srd_splice_free(ssk);
 	srd_errqueue_purge(ssk);
 	see_messages_off(ssk);
 
@@ -140,6 +144,7 @@ static const struct proto_ops srd_ops = {
 	.sendmsg = srd_sendmsg,
 	.recvmsg = srd_recvmsg,
 	.mmap = sock_no_mmap,
+	SRD_SPLICE_OPERATIONS
 };
 
 static int srd_create(struct net *net, struct socket *sock, int protocol, int kern)
@@ -198,6 +203,7 @@ int srd_sock_cache_create(void)
 
 void srd_sock_cache_destroy(void)
 {
+	srd_zerocopy_wait();
 	/* Sockets are freed through RCU. */
 	rcu_barrier();
 	proto_unregister(&srd_proto);

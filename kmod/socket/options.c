@@ -49,6 +49,9 @@ static int store_option(struct srd_sock *ssk, u64 option, s64 value)
 			return -EINVAL;
 		ssk->shares_port = value;
 		break;
+	case OPTION(SOL_SRD, SRD_ZEROCOPY):
+		sock_valbool_flag(&ssk->sk, SOCK_ZEROCOPY, !!value);
+		break;
 	case OPTION(SOL_IP, IP_PKTINFO):
 		WRITE_ONCE(ssk->ipv4_pktinfo, value);
 		break;
@@ -91,6 +94,9 @@ static int load_option(struct srd_sock *ssk, u64 option, union option_value *val
 		break;
 	case OPTION(SOL_SRD, SRD_SHARE_PORT):
 		value->narrow = ssk->shares_port;
+		break;
+	case OPTION(SOL_SRD, SRD_ZEROCOPY):
+		value->narrow = sock_flag(&ssk->sk, SOCK_ZEROCOPY);
 		break;
 	case OPTION(SOL_IP, IP_PKTINFO):
 		value->narrow = ssk->ipv4_pktinfo;

@@ -20,18 +20,18 @@ static struct hlist_head *bucket_of(struct srd_ports *ports, __be16 port)
 	return &ports->buckets[ntohs(port) % BUCKETS];
 }
 
-static bool covers(const struct in6_addr *bound, bool ipv6_only, const struct in6_addr *address)
+static __always_inline bool covers(const struct in6_addr *bound, bool ipv6_only,
+				   const struct in6_addr *address)
 {
 	if (ipv6_addr_any(bound))
 		return !ipv6_only || !ipv6_addr_v4mapped(address);
-	if (srd_address_ipv4_any(bound))
-		return ipv6_addr_v4mapped(address);
-	return ipv6_addr_equal(bound, address);
+	return ipv6_addr_equal(bound, address) ||
+	       (srd_address_ipv4_any(bound) && ipv6_addr_v4mapped(address));
 }
 
 /* Under the socket's lock. 0 if it does not take such packets; higher is more specific. */
-int srd_port_score(const struct srd_sock *ssk, const struct srd_arrival *arrival,
-		   __be16 remote_port)
+__always_inline int srd_port_score(const struct srd_sock *ssk, const struct srd_arrival *arrival,
+				   __be16 remote_port)
 {
 	int device = READ_ONCE(ssk->sk.sk_bound_dev_if);
 	const struct srd_endpoint *remote = &ssk->remote;

@@ -232,11 +232,28 @@ void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length, bool early)
 	spin_unlock(&ssk->lock);
 }
 
-bool srd_rcvbuf_deliver(struct srd_inbound *inbound)
+static u32 room_of(const struct srd_inbound *inbound)
+{
+	return inbound->length + inbound->count * SRD_MESSAGE_OVERHEAD;
+}
+
+/* Takes the socket locked, and unlocks it. */
+static __always_inline void queue_and_unlock(struct srd_sock *ssk, struct srd_inbound *inbound)
+	__releases(&ssk->lock)
 {
 	struct srd_channel *channel = inbound->channel;
-	struct srd_sock *ssk = srd_sk(channel->sk);
-	struct srd_net *sn = channel->peer->sn;
+
+	srd_count_n(channel->peer->sn, rx_messages, inbound->count);
+	list_add_tail(&inbound->node, &ssk->rcvbuf.queue);
+	if (unlikely(channel->account.error))
+		srd_failure_lapse(ssk, &channel->account);
+	spin_unlock(&ssk->lock);
+	ssk->sk.sk_data_ready(&ssk->sk);
+}
+
+bool srd_rcvbuf_deliver(struct srd_inbound *inbound)
+{
+	struct srd_sock *ssk = srd_sk(inbound->channel->sk);
 
 	spin_lock(&ssk->lock);
 	if (unlikely(ssk->closed)) {
@@ -244,28 +261,80 @@ bool srd_rcvbuf_deliver(struct srd_inbound *inbound)
 		return false;
 	}
 	if (unlikely(inbound->early)) {
-		ssk->rcvbuf.early -= cost_of(inbound->length);
-		ssk->rcvbuf.used += cost_of(inbound->length);
+		ssk->rcvbuf.early -= room_of(inbound);
+		ssk->rcvbuf.used += room_of(inbound);
 	}
-	list_add_tail(&inbound->node, &ssk->rcvbuf.queue);
-	if (unlikely(channel->account.error))
-		srd_failure_lapse(ssk, &channel->account);
-	spin_unlock(&ssk->lock);
-
-	srd_count(sn, rx_messages);
-	ssk->sk.sk_data_ready(&ssk->sk);
+	queue_and_unlock(ssk, inbound);
 	return true;
 }
 
-/* The next message, or NULL. The caller passes it to srd_rcvbuf_put() or _return(). */
-struct srd_inbound *srd_rcvbuf_take(struct srd_sock *ssk, bool peek)
+static void wake_more_readers(struct sock *sk, u32 count)
+{
+	struct socket_wq *wq;
+
+	rcu_read_lock();
+	wq = rcu_dereference(sk->sk_wq);
+	if (skwq_has_sleeper(wq))
+		__wake_up(&wq->wait, TASK_INTERRUPTIBLE, count, poll_to_key(EPOLLIN | EPOLLRDNORM));
+	rcu_read_unlock();
+}
+
+bool srd_rcvbuf_offer(struct srd_inbound *inbound, const struct srd_packet *packet)
+{
+	struct srd_channel *channel = inbound->channel;
+	u32 cost = room_of(inbound), count = inbound->count;
+	struct srd_sock *ssk = srd_sk(channel->sk);
+	struct srd_rcvbuf *rcvbuf = &ssk->rcvbuf;
+
+	if (rcu_access_pointer(ssk->sk.sk_filter) || srd_cgroup_filters_input(&ssk->sk))
+		return false;
+	spin_lock(&ssk->lock);
+	if (unlikely(rcvbuf->waiting_count || rcvbuf->promised ||
+		     rcvbuf->used + cost > size_of(ssk) ||
+		     !srd_port_score(ssk, &packet->arrival, channel->remote.port) ||
+		     !srd_memory_take(ssk, cost, false))) {
+		spin_unlock(&ssk->lock);
+		return false;
+	}
+	sk_mark_napi_id(channel->sk, packet->skb);
+	srd_channel_hold(channel);
+	rcvbuf->used += cost;
+	queue_and_unlock(ssk, inbound);
+	if (count > 1)
+		wake_more_readers(&ssk->sk, count - 1);
+	return true;
+}
+
+/* Under the socket's lock. */
+static __always_inline bool find_next(struct srd_sock *ssk, struct srd_reading *reading)
 {
 	struct srd_inbound *inbound;
 
-	spin_lock_bh(&ssk->lock);
 	inbound = list_first_entry_or_null(&ssk->rcvbuf.queue, struct srd_inbound, node);
-	if (inbound) {
-		if (peek)
+	if (!inbound)
+		return false;
+	*reading = (struct srd_reading){ .inbound = inbound, .length = inbound->length };
+	if (inbound->starts) {
+		reading->index = __ffs64(inbound->unread);
+		reading->start = inbound->starts[reading->index];
+		reading->length = inbound->starts[reading->index + 1] - reading->start;
+	}
+	return true;
+}
+
+/* Takes the next message, if any. The caller passes it to srd_rcvbuf_put() or _return(). */
+__always_inline bool srd_rcvbuf_take(struct srd_sock *ssk, bool peek, struct srd_reading *reading)
+{
+	struct srd_inbound *inbound;
+	bool found;
+
+	spin_lock_bh(&ssk->lock);
+	found = find_next(ssk, reading);
+	if (found) {
+		inbound = reading->inbound;
+		if (!peek)
+			inbound->unread &= inbound->unread - 1;
+		if (inbound->unread)
 			refcount_inc(&inbound->references);
 		else
 			list_del(&inbound->node);
@@ -273,26 +342,32 @@ struct srd_inbound *srd_rcvbuf_take(struct srd_sock *ssk, bool peek)
 		inbound->channel->account.answering = true;
 	}
 	spin_unlock_bh(&ssk->lock);
-	return inbound;
+	return found;
 }
 
 /* The message was acked, so a reader's bad buffer must not lose it. */
-void srd_rcvbuf_return(struct srd_sock *ssk, struct srd_inbound *inbound)
+void srd_rcvbuf_return(struct srd_sock *ssk, const struct srd_reading *reading)
 {
+	struct srd_inbound *inbound = reading->inbound;
+
 	spin_lock_bh(&ssk->lock);
-	list_add(&inbound->node, &ssk->rcvbuf.queue);
+	if (inbound->unread)
+		refcount_dec(&inbound->references);
+	else
+		list_add(&inbound->node, &ssk->rcvbuf.queue);
+	inbound->unread |= BIT_ULL(reading->index);
 	spin_unlock_bh(&ssk->lock);
 	ssk->sk.sk_data_ready(&ssk->sk);
 }
 
-void srd_rcvbuf_put(struct srd_sock *ssk, struct srd_inbound *inbound)
+__always_inline void srd_rcvbuf_put(struct srd_sock *ssk, struct srd_inbound *inbound)
 {
 	bool room;
 
 	if (!refcount_dec_and_test(&inbound->references))
 		return;
 	spin_lock_bh(&ssk->lock);
-	ssk->rcvbuf.used -= cost_of(inbound->length);
+	ssk->rcvbuf.used -= room_of(inbound);
 	srd_memory_release(ssk);
 	room = should_invite(ssk);
 	spin_unlock_bh(&ssk->lock);
@@ -305,24 +380,22 @@ void srd_rcvbuf_put(struct srd_sock *ssk, struct srd_inbound *inbound)
 
 u32 srd_rcvbuf_next_length(struct srd_sock *ssk)
 {
-	struct srd_inbound *inbound;
-	u32 length;
+	struct srd_reading next = {};
 
 	spin_lock_bh(&ssk->lock);
-	inbound = list_first_entry_or_null(&ssk->rcvbuf.queue, struct srd_inbound, node);
-	length = inbound ? inbound->length : 0;
+	find_next(ssk, &next);
 	spin_unlock_bh(&ssk->lock);
-	return length;
+	return next.length;
 }
 
 /* The socket is closed, so nothing is queued and the timer is not set again. */
 void srd_rcvbuf_purge(struct srd_sock *ssk)
 {
-	struct srd_inbound *inbound;
+	struct srd_reading reading;
 
 	sk_stop_timer_sync(&ssk->sk, &ssk->sk.sk_timer);
-	while ((inbound = srd_rcvbuf_take(ssk, false))) {
-		srd_rcvbuf_put(ssk, inbound);
+	while (srd_rcvbuf_take(ssk, false, &reading)) {
+		srd_rcvbuf_put(ssk, reading.inbound);
 		cond_resched();
 	}
 }

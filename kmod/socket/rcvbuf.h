@@ -5,10 +5,18 @@
 
 #include "socket/sock.h"
 
+/* A message that a reader has taken. Holds a reference to @inbound. */
+struct srd_reading {
+	struct srd_inbound *inbound;
+	u32 length;
+	u16 start;	/* these two are 0 unless it is part of a pack */
+	u16 index;
+};
+
 void srd_rcvbuf_init(struct srd_sock *ssk);
 void srd_rcvbuf_purge(struct srd_sock *ssk);
-struct srd_inbound *srd_rcvbuf_take(struct srd_sock *ssk, bool peek);
-void srd_rcvbuf_return(struct srd_sock *ssk, struct srd_inbound *inbound);
+bool srd_rcvbuf_take(struct srd_sock *ssk, bool peek, struct srd_reading *reading);
+void srd_rcvbuf_return(struct srd_sock *ssk, const struct srd_reading *reading);
 void srd_rcvbuf_put(struct srd_sock *ssk, struct srd_inbound *inbound);
 u32 srd_rcvbuf_next_length(struct srd_sock *ssk);
 bool srd_rcvbuf_seems_to_fit(const struct srd_sock *ssk, u32 length);

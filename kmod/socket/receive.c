@@ -2,6 +2,7 @@
 #include <linux/sched/signal.h>
 #include <net/busy_poll.h>
 
+#include "core/copy.h"
 #include "socket/calls.h"
 #include "socket/cmsg.h"
 #include "socket/name.h"
@@ -32,18 +33,17 @@ static void busy_poll(struct sock *sk, bool may_wait)
 }
 #endif
 
-/* NULL stands for the end of the stream. */
-static struct srd_inbound *try_take(struct srd_sock *ssk, bool peek, bool may_wait)
+/* Returns 1 with a message, 0 at the end of the stream, or an error. */
+static __always_inline int try_take(struct srd_sock *ssk, bool peek, bool may_wait,
+				    struct srd_reading *reading)
 {
 	int err = sock_error(&ssk->sk);
-	struct srd_inbound *inbound;
 
 	if (unlikely(err))
-		return ERR_PTR(err);
-	inbound = srd_rcvbuf_take(ssk, peek);
-	if (inbound || (may_wait && (READ_ONCE(ssk->sk.sk_shutdown) & RCV_SHUTDOWN)))
-		return inbound;
-	return ERR_PTR(-EAGAIN);
+		return err;
+	if (srd_rcvbuf_take(ssk, peek, reading))
+		return 1;
+	return may_wait && (READ_ONCE(ssk->sk.sk_shutdown) & RCV_SHUTDOWN) ? 0 : -EAGAIN;
 }
 
 /* A reader must not use up a wake-up that is meant for a writer. */
@@ -54,15 +54,16 @@ static int wake_reader(struct wait_queue_entry *wait, unsigned int mode, int syn
 	return for_readers && autoremove_wake_function(wait, mode, sync, key);
 }
 
-static struct srd_inbound *wait_and_take(struct srd_sock *ssk, bool peek, long timeout)
+static noinline int wait_and_take(struct srd_sock *ssk, bool peek, long timeout,
+				  struct srd_reading *reading)
 {
-	struct srd_inbound *inbound = try_take(ssk, peek, timeout);
-	struct sock *sk = &ssk->sk;
 	DEFINE_WAIT_FUNC(wait, wake_reader);
+	struct sock *sk = &ssk->sk;
+	int result = -EAGAIN;
 
-	while (inbound == ERR_PTR(-EAGAIN) && timeout) {
+	while (result == -EAGAIN && timeout) {
 		if (signal_pending(current))
-			return ERR_PTR(sock_intr_errno(timeout));
+			return sock_intr_errno(timeout);
 
 		/* One message wakes one reader, unless that reader will leave it there. */
 		if (peek)
@@ -73,15 +74,16 @@ static struct srd_inbound *wait_and_take(struct srd_sock *ssk, bool peek, long t
 		    !(READ_ONCE(sk->sk_shutdown) & RCV_SHUTDOWN))
 			timeout = schedule_timeout(timeout);
 		finish_wait(sk_sleep(sk), &wait);
-		inbound = try_take(ssk, peek, true);
+		result = try_take(ssk, peek, true, reading);
 	}
-	return inbound;
+	return result;
 }
 
 int srd_recvmsg(struct socket *sock, struct msghdr *msg, size_t length, int flags)
 {
 	long timeout = sock_rcvtimeo(sock->sk, flags & MSG_DONTWAIT);
 	struct srd_sock *ssk = srd_sk(sock->sk);
+	struct srd_reading reading __uninitialized;
 	bool peek = flags & MSG_PEEK;
 	struct srd_inbound *inbound;
 	int result;
@@ -89,23 +91,30 @@ int srd_recvmsg(struct socket *sock, struct msghdr *msg, size_t length, int flag
 	if (unlikely(flags & MSG_ERRQUEUE))
 		return srd_errqueue_receive(ssk, msg);
 	busy_poll(&ssk->sk, timeout);
-	inbound = wait_and_take(ssk, peek, timeout);
-	if (IS_ERR_OR_NULL(inbound))
-		return PTR_ERR_OR_ZERO(inbound);
+	result = try_take(ssk, peek, timeout, &reading);
+	if (result == -EAGAIN && timeout)
+		result = wait_and_take(ssk, peek, timeout, &reading);
+	if (result <= 0)
+		return result;
 
-	length = min_t(size_t, length, inbound->length);
-	result = srd_inbound_copy(inbound, &msg->msg_iter, length);
+	inbound = reading.inbound;
+	length = min_t(size_t, length, reading.length);
+	if (inbound->small)
+		result = srd_copy_to(inbound->small + reading.start, length, &msg->msg_iter) ?
+			 0 : -EFAULT;
+	else
+		result = srd_inbound_copy(inbound, &msg->msg_iter, length);
 	if (unlikely(msg->msg_controllen || inbound->gap) && !result)
 		result = srd_cmsg_write(ssk, msg, inbound);
 	if (unlikely(result) && !peek) {
-		srd_rcvbuf_return(ssk, inbound);
+		srd_rcvbuf_return(ssk, &reading);
 		return result;
 	}
 	if (likely(!result)) {
-		if (length < inbound->length)
+		if (length < reading.length)
 			msg->msg_flags |= MSG_TRUNC;
 		srd_name_give(ssk, msg, &inbound->channel->remote);
-		result = flags & MSG_TRUNC ? inbound->length : length;
+		result = flags & MSG_TRUNC ? reading.length : length;
 	}
 	srd_rcvbuf_put(ssk, inbound);
 	return result;

@@ -5,6 +5,8 @@
 #include "socket/name.h"
 #include "socket/sndbuf.h"
 #include "socket/source.h"
+#include "socket/splice.h"
+#include "socket/zerocopy.h"
 
 #define BATCHES_MAX	1024
 
@@ -31,17 +33,20 @@ static struct srd_batch *find_batch(struct srd_sock *ssk)
 static void free_batch(struct srd_sock *ssk, struct srd_batch *batch)
 {
 	list_del(&batch->node);
+	WRITE_ONCE(ssk->sndbuf.batching, 0);
 	WRITE_ONCE(ssk->sndbuf.batch_count, ssk->sndbuf.batch_count - 1);
 	kfree(batch);
 }
 
 /* Returns 1 if this thread is in the middle of a batch, 0 if not, or an error. */
-static int enter_batch(struct srd_sock *ssk, bool more)
+static __always_inline int enter_batch(struct srd_sock *ssk, bool more)
 {
 	struct srd_sndbuf *sndbuf = &ssk->sndbuf;
 	struct srd_batch *batch;
 	bool found;
 
+	if (READ_ONCE(sndbuf->batching) == current->pid)
+		return 1;
 	spin_lock_bh(&ssk->lock);
 	found = find_batch(ssk);
 	spin_unlock_bh(&ssk->lock);
@@ -58,6 +63,7 @@ static int enter_batch(struct srd_sock *ssk, bool more)
 		free_batch(ssk, list_last_entry(&sndbuf->batches, struct srd_batch, node));
 	list_add(&batch->node, &sndbuf->batches);
 	WRITE_ONCE(sndbuf->batch_count, sndbuf->batch_count + 1);
+	WRITE_ONCE(sndbuf->batching, batch->thread);
 	spin_unlock_bh(&ssk->lock);
 	return 0;
 }
@@ -73,17 +79,35 @@ static void leave_batch(struct srd_sock *ssk)
 	spin_unlock_bh(&ssk->lock);
 }
 
+/* Notes that messages wait for company on @channel, if any, and sends those that waited before. */
+static __always_inline void gather_on(struct srd_sock *ssk, struct srd_channel *channel)
+{
+	if (likely(READ_ONCE(ssk->sndbuf.gathering) == channel))
+		return;
+	if (channel)
+		srd_channel_hold(channel);
+	channel = xchg(&ssk->sndbuf.gathering, channel);
+	if (channel) {
+		srd_channel_flush(channel);
+		srd_channel_put(channel);
+	}
+}
+
 /* No call is in progress. */
 void srd_batches_purge(struct srd_sock *ssk)
 {
 	struct srd_batch *batch, *next;
 
+	gather_on(ssk, NULL);
 	list_for_each_entry_safe(batch, next, &ssk->sndbuf.batches, node)
 		free_batch(ssk, batch);
 }
 
-static int read_request(struct srd_sock *ssk, struct msghdr *msg, struct srd_request *request)
+static __always_inline int read_request(struct srd_sock *ssk, struct msghdr *msg,
+					struct srd_request *request)
 {
+	int err = 0;
+
 	request->terms.lifetime = READ_ONCE(ssk->terms.lifetime);
 	request->terms.mode = READ_ONCE(ssk->terms.mode);
 	request->terms.wants_receipt = READ_ONCE(ssk->terms.wants_receipt);
@@ -91,23 +115,21 @@ static int read_request(struct srd_sock *ssk, struct msghdr *msg, struct srd_req
 	request->priority = READ_ONCE(ssk->sk.sk_priority);
 	request->interface = 0;
 	request->has_source = false;
-	return unlikely(msg->msg_controllen) ? srd_cmsg_read(ssk, msg, request) : 0;
+	request->deadline = 0;
+	if (unlikely(msg->msg_controllen))
+		err = srd_cmsg_read(ssk, msg, request);
+	if (unlikely(request->terms.lifetime))
+		request->deadline = ktime_add_safe(ktime_get(),
+						   min_t(u64, request->terms.lifetime, KTIME_MAX));
+	return err;
 }
 
-static int read_destination(struct srd_sock *ssk, const struct msghdr *msg, int interface,
-			    struct srd_endpoint *remote)
+static __always_inline int read_destination(struct srd_sock *ssk, const struct msghdr *msg,
+					    int interface, struct srd_endpoint *remote)
 {
 	const struct sockaddr *name = msg->msg_name;
-	int err;
+	int err = srd_name_destination(ssk, name, msg->msg_namelen, interface, remote);
 
-	if (!name) {
-		spin_lock_bh(&ssk->lock);
-		*remote = ssk->remote;
-		spin_unlock_bh(&ssk->lock);
-		return remote->port ? 0 : -EDESTADDRREQ;
-	}
-
-	err = srd_name_destination(ssk, name, msg->msg_namelen, interface, remote);
 	if (likely(err || READ_ONCE(ssk->local.port)))
 		return err;
 	lock_sock(&ssk->sk);
@@ -116,79 +138,158 @@ static int read_destination(struct srd_sock *ssk, const struct msghdr *msg, int 
 	return err;
 }
 
-/* Unless it fails, takes over the caller's reference to @channel. */
-static int send_on(struct srd_channel *channel, struct msghdr *msg, struct srd_claim *claim,
-		   const struct srd_request *request)
+static bool is_too_long(const struct srd_channel *channel, u32 length, u8 mode)
+{
+	return length > srd_peer_setting(channel->peer, MAX_MESSAGE) ||
+	       (unlikely(srd_mode_is_stateless(mode)) && length > READ_ONCE(channel->peer->step));
+}
+
+/* As claim_room(), if the send goes where the last did and nothing is amiss; or NULL. */
+static __always_inline struct srd_channel *claim_as_usual(struct srd_sock *ssk,
+							  const struct srd_endpoint *remote,
+							  const struct srd_request *request,
+							  struct srd_claim *claim)
+{
+	struct srd_channel *channel;
+
+	if (unlikely(request->has_source) || srd_cgroup_filters_output(&ssk->sk))
+		return NULL;
+	spin_lock_bh(&ssk->lock);
+	channel = srd_sock_usual_channel(ssk, remote ?: &ssk->remote);
+	if (channel && !is_too_long(channel, claim->length, request->terms.mode) &&
+	    srd_sndbuf_reserve_at_once(channel, claim))
+		srd_channel_hold(channel);
+	else
+		channel = NULL;
+	spin_unlock_bh(&ssk->lock);
+	return channel;
+}
+
+/* Returns a reference to the channel to @named or, if that is NULL, to the connected peer. */
+static noinline struct srd_channel *claim_room(struct srd_sock *ssk,
+					       const struct srd_endpoint *named,
+					       const struct srd_request *request,
+					       struct srd_claim *claim, int flags)
+{
+	struct srd_channel *channel;
+	struct srd_endpoint remote;
+	int err = -EMSGSIZE;
+
+	spin_lock_bh(&ssk->lock);
+	remote = named ? *named : ssk->remote;
+	spin_unlock_bh(&ssk->lock);
+	if (!remote.port)
+		return ERR_PTR(-EDESTADDRREQ);
+	if (unlikely(request->has_source))
+		channel = srd_sock_channel_from(ssk, &remote, &request->source, request->interface,
+						claim->keep_error);
+	else
+		channel = srd_sock_channel_to(ssk, &remote);
+	if (IS_ERR(channel))
+		return channel;
+
+	claim->ordered = request->terms.mode == SRD_ORDERED;
+	claim->urgent = request->priority;
+	if (!is_too_long(channel, claim->length, request->terms.mode))
+		err = srd_cgroup_filter_send(channel, claim->length) ?:
+		      srd_sndbuf_reserve(channel, claim,
+					 sock_sndtimeo(&ssk->sk, flags & MSG_DONTWAIT));
+	if (!err)
+		return channel;
+	srd_channel_put(channel);
+	return ERR_PTR(err);
+}
+
+static bool promises_more(const struct msghdr *msg)
+{
+	return unlikely(msg->msg_flags & (MSG_BATCH | MSG_MORE));
+}
+
+static noinline struct srd_message *lend_or_copy(struct iov_iter *from, u32 length, u32 step,
+						 struct ubuf_info *notice)
+{
+	struct srd_message *message = srd_message_lend(from, length, step, notice);
+
+	if (message)
+		return message;
+	if (notice)
+		uarg_to_msgzc(notice)->zerocopy = false;
+	return srd_message_create(from, length, step);
+}
+
+/* Unless it fails, takes over @claim and the caller's reference to @channel. */
+static __always_inline int hand_in(struct srd_channel *channel, struct msghdr *msg,
+				   const struct srd_claim *claim, const struct srd_request *request,
+				   struct ubuf_info *notice)
 {
 	const struct srd_terms *terms = &request->terms;
 	u32 step = READ_ONCE(channel->peer->step);
 	struct srd_message *message;
-	ktime_t deadline = 0;
 	int err;
 
-	if (unlikely(claim->length > srd_peer_setting(channel->peer, MAX_MESSAGE)) ||
-	    (unlikely(srd_mode_is_stateless(terms->mode)) && claim->length > step))
-		return -EMSGSIZE;
-	err = srd_cgroup_filter_send(channel, claim->length);
-	if (unlikely(err))
-		return err;
-	if (unlikely(terms->lifetime))
-		deadline = ktime_add_safe(ktime_get(), min_t(u64, terms->lifetime, KTIME_MAX));
-
-	err = srd_sndbuf_reserve(channel, claim,
-				 sock_sndtimeo(channel->sk, msg->msg_flags & MSG_DONTWAIT));
-	if (unlikely(err))
-		return err;
-	message = srd_message_create(&msg->msg_iter, claim->length, step);
-	if (IS_ERR(message)) {
-		srd_sndbuf_unreserve(channel, claim);
+	if (unlikely(notice || claim->spliced))
+		message = lend_or_copy(&msg->msg_iter, claim->length, step, notice);
+	else
+		message = srd_message_create(&msg->msg_iter, claim->length, step);
+	if (IS_ERR(message))
 		return PTR_ERR(message);
-	}
 
 	message->cookie = request->cookie;
 	message->charge = claim->charge;
 	message->priority = request->priority;
 	message->mode = terms->mode;
 	message->wants_receipt = terms->wants_receipt && terms->mode != SRD_UNRELIABLE;
-	message->deadline.expires = deadline;
-	err = srd_channel_send(channel, message);
-	if (unlikely(err)) {
+	message->deadline.expires = request->deadline;
+	err = srd_channel_send(channel, message, promises_more(msg));
+	if (unlikely(err))
 		srd_message_put(message);
-		srd_sndbuf_unreserve(channel, claim);
-	}
 	return err;
 }
 
-static int send_one(struct srd_sock *ssk, struct msghdr *msg, size_t length, bool keep_error)
+static __always_inline int send_one(struct srd_sock *ssk, struct msghdr *msg, size_t length,
+				    bool keep_error, bool spliced)
 {
-	struct srd_claim claim = { .length = length, .keep_error = keep_error };
+	struct srd_claim claim = { .length = length, .spliced = spliced, .keep_error = keep_error };
+	struct srd_endpoint remote __uninitialized, *named = msg->msg_name ? &remote : NULL;
 	struct srd_request request __uninitialized;
+	struct ubuf_info *notice = NULL;
 	struct srd_channel *channel;
-	struct srd_endpoint remote;
 	int err;
 
 	if (unlikely(msg->msg_flags & MSG_OOB))
 		return -EOPNOTSUPP;
 	if (unlikely(length > SRD_MESSAGE_MAX))
 		return -EMSGSIZE;
-	err = read_request(ssk, msg, &request) ?:
-	      read_destination(ssk, msg, request.interface, &remote);
+	err = read_request(ssk, msg, &request);
+	if (!err && named)
+		err = read_destination(ssk, msg, request.interface, named);
 	if (unlikely(err))
 		return err;
-	if (unlikely(request.has_source))
-		channel = srd_sock_channel_from(ssk, &remote, &request.source, request.interface,
-						keep_error);
-	else
-		channel = srd_sock_channel_to(ssk, &remote);
+	channel = claim_as_usual(ssk, named, &request, &claim) ?:
+		  claim_room(ssk, named, &request, &claim, msg->msg_flags);
 	if (IS_ERR(channel))
 		return PTR_ERR(channel);
 
-	claim.ordered = request.terms.mode == SRD_ORDERED;
-	claim.urgent = request.priority;
-	err = send_on(channel, msg, &claim, &request);
-	if (unlikely(err))
-		srd_channel_put(channel);
-	return err ?: length;
+	if (promises_more(msg))
+		gather_on(ssk, channel);
+	if (srd_zerocopy_is_wanted(&ssk->sk, msg, length)) {
+		notice = srd_zerocopy_begin(ssk, length);
+		err = notice ? 0 : -ENOBUFS;
+	}
+	err = err ?: hand_in(channel, msg, &claim, &request, notice);
+	if (unlikely(notice))
+		srd_zerocopy_end(ssk, notice, err);
+	if (likely(!err))
+		return length;
+	srd_sndbuf_unreserve(channel, &claim);
+	srd_channel_put(channel);
+	return err;
+}
+
+/* Sends the pages of @msg by reference. With @keep_error, a pending error is not used up. */
+int srd_send_pages(struct srd_sock *ssk, struct msghdr *msg, bool keep_error)
+{
+	return send_one(ssk, msg, msg_data_left(msg), keep_error, true);
 }
 
 int srd_sendmsg(struct socket *sock, struct msghdr *msg, size_t length)
@@ -197,13 +298,18 @@ int srd_sendmsg(struct socket *sock, struct msghdr *msg, size_t length)
 	bool more = msg->msg_flags & MSG_BATCH;
 	int result;
 
-	if (likely(!more && !READ_ONCE(ssk->sndbuf.batch_count)))
-		return send_one(ssk, msg, length, false);
-
-	result = enter_batch(ssk, more);
-	if (result >= 0)
-		result = send_one(ssk, msg, length, result);
-	if (result < 0 || !more)
-		leave_batch(ssk);
+	if (unlikely(msg->msg_flags & MSG_SPLICE_PAGES))
+		return srd_splice(sock, &msg->msg_iter, msg->msg_flags);
+	if (likely(!more && !READ_ONCE(ssk->sndbuf.batch_count))) {
+		result = send_one(ssk, msg, length, false, false);
+	} else {
+		result = enter_batch(ssk, more);
+		if (result >= 0)
+			result = send_one(ssk, msg, length, result, false);
+		if (result < 0 || !more)
+			leave_batch(ssk);
+	}
+	if (result < 0 || !promises_more(msg))
+		gather_on(ssk, NULL);
 	return result;
 }

@@ -71,7 +71,7 @@ static bool review_refused(struct srd_sock *ssk)
 	u64 free = free_space(ssk);
 	bool found = false;
 
-	if (likely(list_empty(&sndbuf->refused)) || free < sndbuf->least_needed)
+	if (list_empty(&sndbuf->refused) || free < sndbuf->least_needed)
 		return false;
 
 	sndbuf->least_needed = U64_MAX;
@@ -96,7 +96,7 @@ static bool has_room(const struct srd_sock *ssk, const struct srd_account *accou
 }
 
 /* Returns whether writers should be woken. */
-static bool uncharge(struct srd_sock *ssk, struct srd_account *account, u32 charge)
+static __always_inline bool uncharge(struct srd_sock *ssk, struct srd_account *account, u32 charge)
 {
 	bool was_full = !free_space(ssk);
 
@@ -107,7 +107,8 @@ static bool uncharge(struct srd_sock *ssk, struct srd_account *account, u32 char
 		ssk->sndbuf.least_needed = account->error ? 0 :
 			min(ssk->sndbuf.least_needed,
 			    space_needed(account, account->refused_charge));
-	return review_refused(ssk) || (was_full && free_space(ssk));
+	return (unlikely(!list_empty(&ssk->sndbuf.refused)) && review_refused(ssk)) ||
+	       (was_full && free_space(ssk));
 }
 
 /* The program has been told that the socket is writable, and will try what was refused. */
@@ -161,6 +162,30 @@ static bool has_memory(struct srd_sock *ssk, const struct srd_account *account, 
 	return false;
 }
 
+static void add_charge(struct srd_sock *ssk, struct srd_account *account,
+		       const struct srd_claim *claim)
+{
+	account->charged += claim->charge;
+	ssk->sndbuf.charged += claim->charge;
+	ssk->sndbuf.unfinished += claim->length ?: 1;
+}
+
+/* Under the socket's lock. Reserves only if there is room and nothing else to see to. */
+bool srd_sndbuf_reserve_at_once(struct srd_channel *channel, struct srd_claim *claim)
+{
+	struct srd_account *account = &channel->account;
+	struct srd_sock *ssk = srd_sk(channel->sk);
+
+	claim->charge = charge_for(ssk, claim->length);
+	if (unlikely(account->error | account->order_error | READ_ONCE(ssk->sk.sk_err) |
+		     ssk->sk.sk_shutdown | ssk->sndbuf.stalled) ||
+	    !list_empty(&account->relieved_node) || !has_room(ssk, account, claim->charge) ||
+	    srd_memory_needed(ssk) + claim->length + MESSAGE_OVERHEAD > ssk->memory.charged)
+		return false;
+	add_charge(ssk, account, claim);
+	return true;
+}
+
 static int try_reserve(struct srd_channel *channel, const struct srd_claim *claim, bool may_wait)
 {
 	struct srd_account *account = &channel->account;
@@ -179,9 +204,7 @@ static int try_reserve(struct srd_channel *channel, const struct srd_claim *clai
 	if (likely(!err) && (likely(has_room(ssk, account, charge)) ||
 			     (claim->urgent && has_headroom(ssk, account, charge))) &&
 	    has_memory(ssk, account, claim->length)) {
-		account->charged += charge;
-		sndbuf->charged += charge;
-		sndbuf->unfinished += claim->length ?: 1;
+		add_charge(ssk, account, claim);
 		was_stalled = sndbuf->stalled;
 		sndbuf->stalled = false;
 	} else if (!err) {

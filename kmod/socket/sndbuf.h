@@ -11,6 +11,7 @@ struct srd_claim {
 	u32 charge;		/* set by srd_sndbuf_reserve() */
 	bool ordered;
 	bool urgent;
+	bool spliced;		/* its pages are lent, with no notice */
 	bool keep_error;	/* a pending error is returned, but not used up */
 };
 
@@ -22,12 +23,14 @@ void srd_sndbuf_release(struct srd_sock *ssk, struct list_head *reported);
 void srd_sndbuf_linger(struct srd_sock *ssk, long timeout);
 
 /* Under the socket's lock. */
+bool srd_sndbuf_reserve_at_once(struct srd_channel *channel, struct srd_claim *claim);
 bool srd_sndbuf_writable(struct srd_sock *ssk);
 void srd_sndbuf_told(struct srd_sock *ssk);
 
 static inline bool srd_sndbuf_has_reports(const struct srd_sock *ssk)
 {
-	return !list_empty(&ssk->sndbuf.reports) || !list_empty(&ssk->sndbuf.receipts);
+	return !list_empty(&ssk->sndbuf.reports) || !list_empty(&ssk->sndbuf.receipts) ||
+	       !skb_queue_empty_lockless(&ssk->sk.sk_error_queue);
 }
 
 #endif /* SRD_SOCKET_SNDBUF_H */

@@ -20,6 +20,8 @@ struct srd_sndbuf {
 	struct list_head receipts;	/* delivered ones that asked for one */
 	struct list_head batches;	/* threads in the middle of sendmmsg */
 	u32 batch_count;
+	pid_t batching;			/* the latest of them, or 0; also read without the lock */
+	struct srd_channel *gathering;	/* holds a reference; changed by xchg() */
 };
 
 /* What the socket holds, or has made room for. */
@@ -69,6 +71,8 @@ struct srd_sock {
 	struct sock *stand_in;		/* constant; for the cgroup's filters */
 	u64 orphan_owner;		/* constant; whose share @orphan_bytes is of */
 	u64 orphan_bytes;		/* set once, by close() */
+	struct srd_splice *splice;	/* set once, by cmpxchg() */
+	bool has_lent;			/* under lock_sock(); it has used MSG_ZEROCOPY */
 
 	/* Guards all below, and the accounts of the socket's channels. */
 	spinlock_t lock;
@@ -87,6 +91,7 @@ struct srd_sock {
 	bool error_ordered;		/* sk_err, if set, tells of an ordered message */
 	struct srd_gaps gaps;
 	struct rb_root channels;	/* by destination, and then by peer */
+	struct srd_channel *usual;	/* lent; the last one used, and the only one to there */
 	u32 channel_count;
 	u32 host_count;			/* that those lead to */
 	u64 preference;

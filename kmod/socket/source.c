@@ -75,13 +75,31 @@ static struct srd_channel *reroute(struct srd_sock *ssk, const struct srd_endpoi
 	return channel;
 }
 
+static __always_inline bool is_routed(struct srd_sock *ssk, const struct srd_account *account)
+{
+	struct srd_route_key key = srd_route_key_of(&ssk->sk);
+
+	return account->routed && srd_route_key_equal(&account->route_key, &key) &&
+	       account->route_generation == srd_route_generation(sock_net(&ssk->sk));
+}
+
+/* Under the socket's lock. Lends what srd_sock_channel_to() would find, if that is known. */
+struct srd_channel *srd_sock_usual_channel(struct srd_sock *ssk, const struct srd_endpoint *remote)
+{
+	struct srd_channel *channel = ssk->usual;
+
+	if (channel && !srd_endpoint_compare(remote, &channel->remote) &&
+	    is_routed(ssk, &channel->account))
+		return channel;
+	return NULL;
+}
+
 /*
  * The channel on which a bound socket sends to @remote: from the address that
  * @remote last wrote to, or else the one that routing picks. Returns a reference.
  */
 struct srd_channel *srd_sock_channel_to(struct srd_sock *ssk, const struct srd_endpoint *remote)
 {
-	struct srd_route_key key = srd_route_key_of(&ssk->sk);
 	struct srd_endpoint local, asked = {};
 	struct srd_channel *channel;
 
@@ -90,9 +108,9 @@ struct srd_channel *srd_sock_channel_to(struct srd_sock *ssk, const struct srd_e
 	if (likely(channel)) {
 		const struct srd_account *account = &channel->account;
 
-		if (likely(account->routed && srd_route_key_equal(&account->route_key, &key) &&
-			   account->route_generation == srd_route_generation(sock_net(&ssk->sk))) ||
-		    account->error) {
+		if (likely(is_routed(ssk, account)) || account->error) {
+			if (!account->error && !srd_sock_has_sibling(channel))
+				ssk->usual = channel;
 			srd_channel_hold(channel);
 			spin_unlock_bh(&ssk->lock);
 			return channel;

@@ -9,7 +9,8 @@ static void open_tail(struct srd_chain *chain, struct sk_buff *skb)
 	chain->length = 0;
 }
 
-static void close_tail(struct srd_chain *chain)
+/* Settles the lengths of the last skb. */
+void srd_chain_finish(struct srd_chain *chain)
 {
 	struct sk_buff *skb = chain->tail;
 
@@ -30,29 +31,9 @@ void srd_chain_start(struct srd_chain *chain, struct sk_buff *skb)
 	open_tail(chain, skb);
 }
 
-void srd_chain_finish(struct srd_chain *chain)
-{
-	close_tail(chain);
-}
-
-/* One with room for nothing but fragments. */
-static struct sk_buff *alloc_link(void)
-{
-	const u32 size = SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
-	struct srd_span span;
-	struct sk_buff *skb;
-
-	if (!srd_pages_take(size, size, &span))
-		return NULL;
-	skb = build_skb(srd_span_address(&span), size);
-	if (!skb)
-		put_page(span.page);
-	return skb;
-}
-
 bool srd_chain_extend(struct srd_chain *chain)
 {
-	struct sk_buff *skb = alloc_link();
+	struct sk_buff *skb = srd_pages_skb(0);
 
 	if (!skb)
 		return false;
@@ -60,7 +41,7 @@ bool srd_chain_extend(struct srd_chain *chain)
 		skb_shinfo(chain->head)->frag_list = skb;
 	else
 		chain->tail->next = skb;
-	close_tail(chain);
+	srd_chain_finish(chain);
 	open_tail(chain, skb);
 	return true;
 }

@@ -21,6 +21,7 @@ static const u8 extension_size[SRD_X_COUNT] = {
 	[SRD_X_CREDIT] = sizeof(struct srd_credit_extension),
 	[SRD_X_SEQUENCE] = sizeof(struct srd_sequence_extension),
 	[SRD_X_REFUSAL] = sizeof(struct srd_refusal_extension),
+	[SRD_X_PACK] = sizeof(struct srd_pack_extension),
 };
 
 /* The length of the headers that @common begins, -EPROTONOSUPPORT or -EBADMSG. */
@@ -56,16 +57,41 @@ static bool ack_valid(const struct srd_ack_extension *ack, u32 size)
 	return reached <= SRD_LAG_UNKNOWN;
 }
 
-static bool extension_valid(const struct srd_extension *extension, u32 size)
+/* Its messages are the whole payload, and all of them have a number. */
+static noinline bool pack_valid(const struct srd_pack_extension *pack, u32 size,
+				const struct srd_data_header *data, u32 payload)
+{
+	u32 i, total = 0;
+
+	if (!pack->count || pack->count > SRD_PACK_MAX || size < srd_pack_size(pack->count) ||
+	    data->probe.common.type != SRD_DATA)
+		return false;
+	for (i = 0; i < pack->count; i++)
+		total += ntohs(pack->lengths[i]);
+	return total == payload && total == ntohl(data->length) && data->destination_port &&
+	       !srd_mode_is_stateless(data->mode) && !(data->message_flags & SRD_M_VOID) &&
+	       ntohl(data->message) <= U32_MAX - (pack->count - 1);
+}
+
+static bool extension_valid(const struct srd_headers *headers, u32 payload,
+			    const struct srd_extension *extension, u32 size)
 {
 	if (size < extension_size[extension->type])
 		return false;
-	if (extension->type == SRD_X_SEQUENCE)
+	switch (extension->type) {
+	case SRD_X_ACK:
+		return ack_valid((const void *)extension, size);
+	case SRD_X_SEQUENCE:
 		return number_valid(((const struct srd_sequence_extension *)extension)->number);
-	return extension->type != SRD_X_ACK || ack_valid((const void *)extension, size);
+	case SRD_X_PACK:
+		return pack_valid((const void *)extension, size, &headers->data, payload);
+	default:
+		return true;
+	}
 }
 
-static int find_extensions(const struct srd_headers *headers, struct srd_extensions *found)
+static __always_inline int find_extensions(const struct srd_headers *headers, u32 payload,
+					   struct srd_extensions *found)
 {
 	u32 at = fixed_size[headers->common.type], size;
 
@@ -80,14 +106,14 @@ static int find_extensions(const struct srd_headers *headers, struct srd_extensi
 			return -EPROTONOSUPPORT;
 		if (extension->type >= SRD_X_COUNT)
 			continue;
-		if (!extension_valid(extension, size))
+		if (!extension_valid(headers, payload, extension, size))
 			return -EBADMSG;
 		found->of[extension->type] = extension;
 	}
 	return 0;
 }
 
-static bool data_valid(const struct srd_data_header *data, u32 payload)
+static __always_inline bool data_valid(const struct srd_data_header *data, u32 payload)
 {
 	u32 length = ntohl(data->length), offset = ntohl(data->offset);
 
@@ -100,7 +126,8 @@ static bool data_valid(const struct srd_data_header *data, u32 payload)
 }
 
 /* @headers holds srd_headers_length() bytes, and @payload more follow them. */
-int srd_headers_check(const struct srd_headers *headers, u32 payload, struct srd_extensions *found)
+__always_inline int srd_headers_check(const struct srd_headers *headers, u32 payload,
+				      struct srd_extensions *found)
 {
 	if (headers->common.type != SRD_CONTROL && !number_valid(headers->probe.number))
 		return -EBADMSG;
@@ -110,7 +137,7 @@ int srd_headers_check(const struct srd_headers *headers, u32 payload, struct srd
 		if (!data_valid(&headers->data, payload))
 			return -EBADMSG;
 	}
-	return find_extensions(headers, found);
+	return find_extensions(headers, payload, found);
 }
 
 /* Is @next what follows @first in a burst, after so many packets and bytes? */
@@ -128,7 +155,8 @@ bool srd_data_continues(const struct srd_data_header *first, const struct srd_da
  * Which of the @count (1 to 64) packets from @first does @ack cover? Callers
  * ask in rising order, with *@cursor starting at the ack's range count.
  */
-u64 srd_ack_bits(const struct srd_ack_extension *ack, u32 *cursor, u64 first, u32 count)
+__always_inline u64 srd_ack_bits(const struct srd_ack_extension *ack, u32 *cursor, u64 first,
+				 u32 count)
 {
 	u64 largest = be64_to_cpu(ack->largest), last = first + count - 1, bits = 0;
 
@@ -147,7 +175,7 @@ u64 srd_ack_bits(const struct srd_ack_extension *ack, u32 *cursor, u64 first, u3
 	return bits;
 }
 
-void srd_headers_start(struct srd_headers *headers, enum srd_type type)
+__always_inline void srd_headers_start(struct srd_headers *headers, enum srd_type type)
 {
 	memset(&headers->data, 0, sizeof(headers->data));
 	headers->common.version = SRD_WIRE_VERSION;
@@ -156,7 +184,8 @@ void srd_headers_start(struct srd_headers *headers, enum srd_type type)
 }
 
 /* Appends a zeroed extension. There is room for an ack, credit, a sequence and one more. */
-void *srd_headers_extend(struct srd_headers *headers, enum srd_extension_type type, u32 size)
+__always_inline void *srd_headers_extend(struct srd_headers *headers, enum srd_extension_type type,
+					 u32 size)
 {
 	struct srd_extension *extension = (void *)(headers->bytes + headers->length);
 

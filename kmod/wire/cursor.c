@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "wire/cursor.h"
 
-bool srd_cursor_gather(struct srd_cursor *cursor, void *to, u32 length)
+noinline bool srd_cursor_gather(struct srd_cursor *cursor, void *to, u32 length)
 {
 	while (length) {
 		u32 step = length;

@@ -132,12 +132,14 @@ static __always_inline const void *srd_cursor_view(struct srd_cursor *cursor, vo
 	return spare;
 }
 
-static inline bool srd_cursor_copy(struct srd_cursor *cursor, void *to, u32 length)
+static __always_inline bool srd_cursor_copy(struct srd_cursor *cursor, void *to, u32 length)
 {
 	if (unlikely(cursor->left < length))
 		return srd_cursor_gather(cursor, to, length);
 	memcpy(to, cursor->data, length);
-	return srd_cursor_skip(cursor, length);
+	cursor->data += length;
+	cursor->left -= length;
+	return true;
 }
 
 #endif /* SRD_WIRE_CURSOR_H */

@@ -4,16 +4,17 @@
 #include <net/route.h>
 #include <net/udp.h>
 
+#include "core/pages.h"
 #include "wire/egress.h"
 
-/* An skb that holds @headers and has @tailroom, or NULL. */
-struct sk_buff *srd_egress_alloc(const struct srd_departure *departure,
-				 const struct srd_headers *headers, u32 tailroom)
+/* An skb that holds @headers and has @tailroom, or NULL. Call with bottom halves off. */
+__always_inline struct sk_buff *srd_egress_alloc(const struct srd_departure *departure,
+						 const struct srd_headers *headers, u32 tailroom)
 {
 	u32 headroom = srd_egress_headroom(departure);
 	struct sk_buff *skb;
 
-	skb = alloc_skb(headroom + headers->length + tailroom, GFP_ATOMIC | __GFP_NOWARN);
+	skb = srd_pages_skb(headroom + headers->length + tailroom);
 	if (unlikely(!skb))
 		return NULL;
 	skb_reserve(skb, headroom);
@@ -117,7 +118,7 @@ void srd_egress_describe(const struct sk_buff *skb, struct srd_hosts *hosts,
 }
 
 /* Call with bottom halves off and no lock held: the stack may call back into us. */
-void srd_egress_send(struct srd_net *sn, struct sk_buff *skb)
+__always_inline void srd_egress_send(struct srd_net *sn, struct sk_buff *skb)
 {
 	int err;
 

@@ -18,6 +18,7 @@
 #define SRD_MTU_FLOOR		1280
 #define SRD_EXTENSIONS_MAX	400
 #define SRD_ACK_RANGES_MAX	64
+#define SRD_PACK_MAX		64
 /* A lag this large says nothing, and no ack reaches further back. */
 #define SRD_LAG_UNKNOWN		0xffff
 /* Of packets and flows: far from where sums would wrap, and more than can be used up. */
@@ -112,6 +113,7 @@ enum srd_extension_type {
 	SRD_X_CREDIT,
 	SRD_X_SEQUENCE,
 	SRD_X_REFUSAL,
+	SRD_X_PACK,
 	SRD_X_COUNT,
 	/* An unknown extension from here up makes the packet unusable. */
 	SRD_X_CRITICAL = 128,
@@ -208,6 +210,19 @@ struct srd_refusal_extension {
 	u8 reserved;
 	__be64 number;
 } __packed;
+
+/* The payload is whole messages, one after another, numbered on from that of the header. */
+struct srd_pack_extension {
+	struct srd_extension head;
+	u8 count;
+	u8 reserved;
+	__be16 lengths[];
+} __packed;
+
+static inline u32 srd_pack_size(u32 count)
+{
+	return sizeof(struct srd_pack_extension) + (count + count % 2) * sizeof(__be16);
+}
 
 #define SRD_TAG_SIZE	16
 #define SRD_NONCE_SIZE	12

@@ -6,7 +6,8 @@
 #define RUN_MAX	U8_MAX
 
 /* Copies the headers of the packet of @size bytes at @cursor, and checks only their length. */
-int srd_packet_read_headers(struct srd_cursor *cursor, u32 size, struct srd_headers *headers)
+__always_inline int srd_packet_read_headers(struct srd_cursor *cursor, u32 size,
+					    struct srd_headers *headers)
 {
 	const u32 common = sizeof(headers->common);
 	int length;
@@ -23,7 +24,8 @@ int srd_packet_read_headers(struct srd_cursor *cursor, u32 size, struct srd_head
 }
 
 /* Reads the packet of @size bytes at @cursor. */
-static int read_first(struct srd_packet *packet, struct srd_cursor *cursor, u32 size)
+static __always_inline int read_first(struct srd_packet *packet, struct srd_cursor *cursor,
+				      u32 size)
 {
 	struct srd_headers *headers = &packet->headers;
 	int err = srd_packet_read_headers(cursor, size, headers);
@@ -36,15 +38,43 @@ static int read_first(struct srd_packet *packet, struct srd_cursor *cursor, u32 
 		return -EBADMSG;
 
 	packet->count = 1;
+	packet->late_gap = 0;
 	packet->step = size - headers->length;
 	packet->payload = packet->step;
 	return srd_headers_check(headers, packet->payload, &packet->extensions);
 }
 
+/* Adds the packet of @size bytes that ends a burst, and takes its extensions for the run's. */
+static noinline void end_run(struct srd_packet *packet, const struct srd_data_header *header,
+			     struct srd_cursor cursor, u32 size)
+{
+	struct srd_headers *headers = &packet->headers;
+	u32 gap = header->probe.common.extension_words * 4;
+	struct srd_data_header plain = *header;
+	u32 payload = packet->payload + size - sizeof(plain) - gap;
+
+	plain.probe.common.extension_words = 0;
+	if (gap > SRD_EXTENSIONS_MAX || size <= sizeof(plain) + gap ||
+	    !srd_data_continues(&headers->data, &plain, packet->count, packet->payload) ||
+	    !srd_cursor_copy(&cursor, headers->bytes + sizeof(plain), gap))
+		return;
+	headers->length += gap;
+	if (srd_headers_check(headers, payload, &packet->extensions) ||
+	    packet->extensions.of[SRD_X_PACK]) {
+		headers->length -= gap;
+		memset(&packet->extensions, 0, sizeof(packet->extensions));
+		return;
+	}
+	headers->common.extension_words = gap / 4;
+	packet->late_gap = gap;
+	packet->payload = payload;
+	packet->count++;
+}
+
 /* Adds to the run those of the @left bytes at @cursor that continue it. Returns how many did. */
 static noinline u32 extend_run(struct srd_packet *packet, struct srd_cursor cursor, u32 left)
 {
-	const struct srd_data_header *first = &packet->headers.data, *next;
+	const struct srd_data_header *first = &packet->headers.data, *next = NULL;
 	struct srd_data_header spare __uninitialized;
 	u32 count = 1, payload = packet->payload, room;
 
@@ -52,13 +82,12 @@ static noinline u32 extend_run(struct srd_packet *packet, struct srd_cursor curs
 		return 0;
 
 	room = ntohl(first->length) - ntohl(first->offset);
-	while (left > sizeof(spare) && count < RUN_MAX) {
+	for (; left > sizeof(spare) && count < RUN_MAX; next = NULL) {
 		u32 size = min_t(u32, packet->step, left - sizeof(spare));
 
 		next = srd_cursor_view(&cursor, &spare, sizeof(spare));
-		if (!next || !size || size > room - payload ||
-		    !srd_data_continues(first, next, count, payload) ||
-		    !srd_cursor_skip(&cursor, size))
+		if (!next || !srd_data_continues(first, next, count, payload) || !size ||
+		    size > room - payload || !srd_cursor_skip(&cursor, size))
 			break;
 		count++;
 		payload += size;
@@ -66,7 +95,10 @@ static noinline u32 extend_run(struct srd_packet *packet, struct srd_cursor curs
 	}
 	packet->count = count;
 	packet->payload = payload;
-	return payload - packet->step + (count - 1) * sizeof(spare);
+	if (next && next->probe.common.extension_words && left <= sizeof(spare) + packet->step)
+		end_run(packet, next, cursor, left);
+	return packet->payload - packet->step + (packet->count - 1) * sizeof(spare) +
+	       packet->late_gap;
 }
 
 static bool flatten_nested_lists(struct sk_buff *skb)

@@ -22,7 +22,7 @@ struct srd_arrival {
 
 /*
  * One packet or, for data, a run of packets that follow each other in one
- * message. The first one's headers stand for all.
+ * message. The first one's header stands for all.
  */
 struct srd_packet {
 	struct srd_arrival arrival;
@@ -31,6 +31,7 @@ struct srd_packet {
 	u32 start;	/* of the first payload in @skb */
 	u32 step;	/* payload in each packet but the last */
 	u32 payload;	/* in all of them */
+	u32 late_gap;	/* the extensions are the last packet's, and take so many bytes there */
 	bool last;	/* nothing follows in @skb */
 	bool divide;	/* the peer layer took none of the run, and wants them one by one */
 	struct srd_extensions extensions;

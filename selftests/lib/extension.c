@@ -13,6 +13,7 @@ static const int sizes[EXTENSION_TYPES] = {
 	[CREDIT_EXTENSION] = 16,
 	[SEQUENCE_EXTENSION] = 20,
 	[REFUSAL_EXTENSION] = 12,
+	[PACK_EXTENSION] = 4,
 };
 
 int extension_size(int type)

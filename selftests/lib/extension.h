@@ -5,6 +5,7 @@
 
 #include "datagram.h"
 
+#define MOST_PACKED	64
 #define MOST_RANGES	64
 #define ACK_MARKED	0x01
 
@@ -27,6 +28,8 @@ enum {
 	IN_CHALLENGE_NUMBER = 16,
 	IN_FLOW = 16,
 	IN_ACK_TRIGGER = 20,
+	IN_PACK_COUNT = 2,
+	IN_PACK_LENGTHS = 4,
 	IN_ACK_RANGES = 24,
 };
 

@@ -34,6 +34,22 @@ static const char *broken_ack_rule(const struct datagram *packet, int at, int si
 	return reached > 65535 ? "the span of an ack" : NULL;
 }
 
+static const char *broken_pack_rule(const struct datagram *packet, int at, int size)
+{
+	int count = packet->bytes[at + IN_PACK_COUNT], total = 0;
+
+	if (count < 1 || count > MOST_PACKED || size < IN_PACK_LENGTHS + 2 * count)
+		return "the number of packed messages";
+	if (packet->bytes[AT_TYPE] != DATA || packet->bytes[AT_MODE] > SRD_ORDERED ||
+	    (packet->bytes[AT_MESSAGE_FLAGS] & VOID_FLAG) || !get_field(packet, AT_SOURCE_PORT, 2))
+		return "what may be packed";
+	for (int i = 0; i < count; i++)
+		total += get_field(packet, at + IN_PACK_LENGTHS + 2 * i, 2);
+	if (total != packet->size - headers_size(packet) || total != get_field(packet, AT_LENGTH, 4))
+		return "the lengths of packed messages";
+	return get_field(packet, AT_MESSAGE, 4) + count - 1 > UINT32_MAX ? "the last number" : NULL;
+}
+
 static const char *broken_extension_rule(const struct datagram *packet)
 {
 	int at = fixed_header_size(packet->bytes[AT_TYPE]), end = headers_size(packet);
@@ -48,6 +64,8 @@ static const char *broken_extension_rule(const struct datagram *packet)
 			rule = "a critical extension";
 		else if (type == ACK_EXTENSION)
 			rule = broken_ack_rule(packet, at, size);
+		else if (type == PACK_EXTENSION)
+			rule = broken_pack_rule(packet, at, size);
 		else if (type == SEQUENCE_EXTENSION && !is_number(packet, at + IN_SEQUENCE_NUMBER))
 			rule = "a sequence number";
 		at += size;

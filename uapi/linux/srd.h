@@ -35,6 +35,8 @@
 #define SRD_INFO	8
 /* Control message of a receive, int 1: ordered messages before this one may be missing. */
 #define SRD_GAP		9
+/* Option, int: heed MSG_ZEROCOPY, as SO_ZEROCOPY has TCP do. */
+#define SRD_ZEROCOPY	10
 
 #define SRD_UNORDERED	0	/* reliable, in any order */
 #define SRD_ORDERED	1	/* reliable, in send order */

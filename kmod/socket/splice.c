@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/bvec.h>
+#include <linux/file.h>
+
+#include "core/overrides.h"
+#include "socket/calls.h"
+#include "socket/splice.h"
+
+/* Less is copied, which bounds the parts of a message and the pages that they hold. */
+#define LEAST_PART	(PAGE_SIZE / 2)
+
+/* The beginning of a message. Owned by its socket, from the first splice until close(). */
+struct srd_splice {
+	struct mutex lock;	/* guards all below */
+	struct bio_vec *parts;	/* each holds a page reference */
+	u32 count;
+	u32 capacity;
+	u32 length;
+	struct page_frag copies;
+	bool continues;		/* the call has sent something, and so would hide an error */
+};
+
+static struct srd_splice *splice_of(struct srd_sock *ssk)
+{
+	/* Pairs with the cmpxchg() below. */
+	struct srd_splice *splice = smp_load_acquire(&ssk->splice), *other;
+
+	if (splice)
+		return splice;
+	splice = kzalloc(sizeof(*splice), GFP_KERNEL_ACCOUNT);
+	if (!splice)
+		return NULL;
+	mutex_init(&splice->lock);
+	other = cmpxchg(&ssk->splice, NULL, splice);
+	if (other)
+		kfree(splice);
+	return other ?: splice;
+}
+
+static void truncate_parts(struct srd_splice *splice, u32 length)
+{
+	while (splice->length > length) {
+		struct bio_vec *last = &splice->parts[splice->count - 1];
+		u32 excess = min(splice->length - length, last->bv_len);
+
+		splice->length -= excess;
+		last->bv_len -= excess;
+		if (!last->bv_len) {
+			put_page(last->bv_page);
+			splice->count--;
+		}
+	}
+	if (!length) {
+		kvfree(splice->parts);
+		splice->parts = NULL;
+		splice->capacity = 0;
+	}
+}
+
+static bool grow_parts(struct srd_splice *splice)
+{
+	u32 capacity = max(4 * splice->capacity, 16U);
+	struct bio_vec *parts = kvmalloc_array(capacity, sizeof(*parts), GFP_KERNEL_ACCOUNT);
+
+	if (!parts)
+		return false;
+	if (splice->count)
+		memcpy(parts, splice->parts, splice->count * sizeof(*parts));
+	kvfree(splice->parts);
+	splice->parts = parts;
+	splice->capacity = capacity;
+	return true;
+}
+
+static bool add_part(struct srd_splice *splice, struct page *page, u32 offset, u32 length)
+{
+	struct bio_vec *last = splice->count ? &splice->parts[splice->count - 1] : NULL;
+
+	if (last && last->bv_page == page && last->bv_offset + last->bv_len == offset) {
+		last->bv_len += length;
+	} else if (splice->count < splice->capacity || grow_parts(splice)) {
+		get_page(page);
+		splice->parts[splice->count++] = (struct bio_vec){ page, length, offset };
+	} else {
+		return false;
+	}
+	splice->length += length;
+	return true;
+}
+
+static bool add_copy(struct srd_splice *splice, struct page *page, u32 offset, u32 length)
+{
+	struct page_frag *copies = &splice->copies;
+
+	if (!skb_page_frag_refill(length, copies, GFP_KERNEL_ACCOUNT))
+		return false;
+	memcpy(page_address(copies->page) + copies->offset, page_address(page) + offset, length);
+	copies->offset += length;
+	return add_part(splice, copies->page, copies->offset - length, length);
+}
+
+static int add_parts(struct srd_splice *splice, struct iov_iter *from, u32 length)
+{
+	while (length) {
+		struct page *page;
+		size_t offset;
+		ssize_t size = iov_iter_get_pages2(from, &page, length, 1, &offset);
+		bool added;
+
+		if (size <= 0)
+			return size ?: -EFAULT;
+		added = (size < LEAST_PART ? add_copy : add_part)(splice, page, offset, size);
+		put_page(page);
+		if (!added)
+			return -ENOMEM;
+		length -= size;
+	}
+	return 0;
+}
+
+static int send_parts(struct srd_sock *ssk, struct srd_splice *splice, int flags)
+{
+	struct msghdr msg = { .msg_flags = flags & MSG_DONTWAIT };
+	int result;
+
+	iov_iter_bvec(&msg.msg_iter, ITER_SOURCE, splice->parts, splice->count, splice->length);
+	result = srd_send_pages(ssk, &msg, splice->continues);
+	/* One that can never go is dropped, but only with an error that will be seen. */
+	if (result >= 0 || (result == -EMSGSIZE && !splice->continues))
+		truncate_parts(splice, 0);
+	return min(result, 0);
+}
+
+/* Returns the size of the largest message, or an error. */
+static int splice_limit(struct srd_sock *ssk)
+{
+	struct srd_endpoint remote;
+	int limit;
+
+	spin_lock_bh(&ssk->lock);
+	remote = ssk->remote;
+	spin_unlock_bh(&ssk->lock);
+	rcu_read_lock();
+	limit = srd_overrides_value(srd_sock_net(ssk), &remote.address, SRD_SETTING_MAX_MESSAGE);
+	rcu_read_unlock();
+	return remote.port ? limit : -EDESTADDRREQ;
+}
+
+/* With MSG_MORE the message goes on. An error takes none of @from, and keeps what came before. */
+int srd_splice(struct socket *sock, struct iov_iter *from, int flags)
+{
+	struct srd_sock *ssk = srd_sk(sock->sk);
+	int limit = splice_limit(ssk), err;
+	size_t offered = iov_iter_count(from);
+	struct srd_splice *splice;
+	u32 before, taken;
+
+	if (limit < 0)
+		return limit;
+	splice = splice_of(ssk);
+	if (!splice)
+		return -ENOMEM;
+	if (mutex_lock_interruptible(&splice->lock))
+		return -ERESTARTSYS;
+
+	before = splice->length;
+	taken = min_t(size_t, offered, limit - min_t(u32, before, limit));
+	err = add_parts(splice, from, taken);
+	if (!err && (!(flags & MSG_MORE) || splice->length >= limit))
+		err = send_parts(ssk, splice, flags);
+	if (err)
+		truncate_parts(splice, before);
+	splice->continues = !err && ((flags & MSG_MORE) || taken < offered);
+	mutex_unlock(&splice->lock);
+	return err ?: taken;
+}
+
+/* The file was shorter than sendfile() thought. Should this fail, the next splice goes on. */
+void srd_splice_end(struct socket *sock)
+{
+	struct srd_sock *ssk = srd_sk(sock->sk);
+	struct srd_splice *splice = splice_of(ssk);
+
+	if (!splice || mutex_lock_interruptible(&splice->lock))
+		return;
+	if (splice->length)
+		send_parts(ssk, splice, sock->file->f_flags & O_NONBLOCK ? MSG_DONTWAIT : 0);
+	splice->continues = false;
+	mutex_unlock(&splice->lock);
+}
+
+/* No call is in progress. */
+void srd_splice_free(struct srd_sock *ssk)
+{
+	struct srd_splice *splice = ssk->splice;
+
+	if (!splice)
+		return;
+	truncate_parts(splice, 0);
+	if (splice->copies.page)
+		put_page(splice->copies.page);
+	kfree(splice);
+}
