@@ -190,6 +190,7 @@ static void invent(struct side *side)
 static void send_something(struct side *side)
 {
 	static int count;
+	int fd = side->sockets[any_below(2)];
 	int mode = ANY_OF(SRD_UNORDERED, SRD_ORDERED, any_below(4));
 	int size = SMALLEST + any_size(mode < SRD_IDEMPOTENT ? LARGEST - SMALLEST : 400);
 	union address to = with_port(side->lane->to, PORT + (one_in(16) ? 2 : any_below(2)));
@@ -197,9 +198,12 @@ static void send_something(struct side *side)
 
 	if (one_in(8))
 		extra = ancillary_join(extra, with_deadline(any_size(200 * MS)));
-	require(4 * ++count < NUMBERS);
-	try_send_with(side->sockets[any_below(2)], &to, 4 * count + mode, size, MSG_DONTWAIT,
-		      extra);
+	/* Small ones that come together share a packet. */
+	for (int left = size < 500 && one_in(2) ? any_size(10) : 0; left >= 0; left--) {
+		require(4 * ++count < NUMBERS);
+		try_send_with(fd, &to, 4 * count + mode, size,
+			      MSG_DONTWAIT | (left ? MSG_MORE : 0), extra);
+	}
 }
 
 /* Without the key, nothing that this test does may change or repeat a message. */
@@ -282,7 +286,7 @@ static void start_episode(void)
 
 	steps_left = 40 + any_size(300);
 	calm = ANY_OF(3, 8, 30);
-	tunnels = first || one_in(2);
+	tunnels = first || !one_in(3);
 	for (struct side *side = sides; side < sides + 2; side++) {
 		wind_down(side);
 		if (!one_in(4))
@@ -380,7 +384,7 @@ FIXTURE_TEARDOWN(packets) {}
 
 #define INSIDER_GOALS \
 	"rx_messages rx_held rx_aggregates rx_duplicates rx_malformed rx_stale tx_resent " \
-	"tunnel_received tunnel_malformed"
+	"tx_packed tunnel_received tunnel_malformed"
 
 TEST_F_TIMEOUT(packets, leave_the_hosts_working, fuzz_time_limit())
 {

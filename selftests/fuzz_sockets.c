@@ -21,7 +21,9 @@
 #define BATCH		4
 #define PIECES		4
 #define CANARY		0xa5
-#define GOALS		"rx_messages rx_full rx_no_socket tx_blocked tx_failed tx_expired"
+#define SPLICED		0x5a
+#define GOALS		"rx_messages rx_full rx_no_socket tx_blocked tx_failed tx_expired " \
+			"tx_packed"
 /* The kernel keeps errors from here up for itself. */
 #define INTERNAL_ERRORS	512
 
@@ -182,6 +184,13 @@ static void check_sent(const struct transfer *transfer, long sent)
 		     transfer->spoilt ? "bad" : "good");
 }
 
+/* Pages that were lent must keep their bytes, so the arena gets new ones. */
+static void leave_lent_pages(int flags)
+{
+	if (flags & MSG_ZEROCOPY)
+		must(madvise(arena, ROOM, MADV_DONTNEED));
+}
+
 static void call_send(int fd)
 {
 	struct transfer transfer;
@@ -194,17 +203,31 @@ static void call_send(int fd)
 		CALL(writev, fd, header.msg_iov, header.msg_iovlen);
 	else
 		check_sent(&transfer, CALL(sendmsg, fd, &header, flags));
+	leave_lent_pages(flags);
 }
 
 static void call_send_many(int fd)
 {
 	struct transfer transfers[BATCH];
 	struct mmsghdr headers[BATCH];
+	int flags = any_flags(MSG_MORE | MSG_ZEROCOPY);
+	bool alike = one_in(2);
 	long sent;
 
-	for (int i = 0; i < BATCH; i++)
-		headers[i].msg_hdr = outgoing(&transfers[i], i, 4 * KIB);
-	sent = CALL(sendmmsg, fd, headers, any_below(BATCH + 1), any_flags(0));
+	for (int i = 0; i < BATCH; i++) {
+		struct msghdr *header = &headers[i].msg_hdr;
+
+		*header = outgoing(&transfers[i], i, alike ? 600 : 8 * KIB);
+		if (!alike)
+			continue;
+		/* These may share a packet. */
+		header->msg_name = headers->msg_hdr.msg_name;
+		header->msg_namelen = headers->msg_hdr.msg_namelen;
+		header->msg_control = headers->msg_hdr.msg_control;
+		header->msg_controllen = headers->msg_hdr.msg_controllen;
+	}
+	sent = CALL(sendmmsg, fd, headers, alike ? BATCH : any_below(BATCH + 1), flags);
+	leave_lent_pages(flags);
 	for (int i = 0; i < sent; i++)
 		check_sent(&transfers[i], headers[i].msg_len);
 }
@@ -228,7 +251,8 @@ static void check_received(const struct transfer *transfer, int flags, long size
 	reports += size >= 0 && flags & MSG_ERRQUEUE;
 	if (size < SMALLEST || transfer->spoilt || flags & MSG_TRUNC)
 		return;
-	message_check(transfer->data, size);
+	if (transfer->data[0] != SPLICED || memcmp(transfer->data, transfer->data + 1, size - 1))
+		message_check(transfer->data, size);
 	checked++;
 }
 
@@ -256,14 +280,20 @@ static void call_receive_many(int fd)
 		check_received(&transfers[i], headers[i].msg_hdr.msg_flags, headers[i].msg_len);
 }
 
+/* Several threads may add to one message, so all their bytes are the same. */
 static void call_splice(int fd)
 {
-	int size = SMALLEST + any_size(PAGE - SMALLEST), ends[2];
+	int size = 1 + any_size(15 * PAGE), ends[2];
+	union address to = any_address();
 
+	if (one_in(4))
+		CALL(connect, fd, &to, address_size(to));
 	must(pipe2(ends, O_NONBLOCK));
-	message_write(arena, 0, size);
+	memset(arena, SPLICED, size);
 	must(write(ends[1], arena, size));
-	CALL(splice, ends[0], NULL, fd, NULL, size, any_below(16));
+	for (int left = 1 + any_size(3); left; left--)
+		CALL(splice, ends[0], NULL, fd, NULL, any_size(2 * size),
+		     SPLICE_F_NONBLOCK | any_below(16));
 	CALL(splice, fd, NULL, ends[1], NULL, any_size(64 * KIB), any_below(16));
 	close(ends[0]);
 	close(ends[1]);
@@ -273,7 +303,7 @@ static int any_option(int *level)
 {
 	*level = ANY_OF(SOL_SRD, SOL_SRD, SOL_SOCKET, SOL_SOCKET, SOL_IP, SOL_IPV6);
 	if (*level == SOL_SRD)
-		return any_below(12);
+		return any_below(13);
 	if (one_in(2))
 		return any_below(85);
 	if (*level == SOL_SOCKET)
@@ -379,6 +409,7 @@ static int open_socket(int slot)
 
 	set_option(fd, SOL_SRD, SRD_SHARE_PORT, !one_in(4));
 	set_option(fd, SOL_SRD, SRD_RECVERR, one_in(2));
+	set_option(fd, SOL_SRD, SRD_ZEROCOPY, one_in(2));
 	set_receive_buffer(fd, ANY_OF(8, 64, 1024) * KIB);
 	set_send_buffer(fd, ANY_OF(8, 64, 1024) * KIB);
 	if (!one_in(4))
@@ -400,7 +431,7 @@ static const struct {
 	int weight;
 } calls[] = {
 	{ call_send, 30 }, { call_send_many, 5 }, { call_receive, 20 }, { call_receive_many, 6 },
-	{ call_splice, 1 }, { call_set_option, 14 }, { call_get_option, 6 }, { call_filter, 1 },
+	{ call_splice, 3 }, { call_set_option, 14 }, { call_get_option, 6 }, { call_filter, 1 },
 	{ call_with_name, 6 }, { call_wait, 5 }, { call_other, 4 }, { call_replace, 2 },
 };
 

@@ -15,7 +15,7 @@ struct reading {
 };
 
 /* The size of each known extension. */
-static const u8 least[] = { 0, 24, 16, 24, 12, 24, 24, 16, 20, 12 };
+static const u8 least[] = { 0, 24, 16, 24, 12, 24, 24, 16, 20, 12, 4 };
 
 static u8 wire[WIRE_MAX];
 static u32 total, stride, done;
@@ -48,7 +48,19 @@ static bool is_ack(const u8 *ack, u32 size)
 	return sum <= 65535 && is_number(ack, 4);
 }
 
-static bool read_extensions(const u8 *bytes, u32 at, struct reading *reading)
+static bool is_pack(const u8 *bytes, u32 at, u32 size, u32 payload)
+{
+	u32 count = bytes[at + 2], sum = 0;
+
+	if (bytes[1] != 2 || count < 1 || count > 64 || size < 4 + 2 * count)
+		return false;
+	for (u32 i = 0; i < count; i++)
+		sum += field(bytes, at + 4 + 2 * i, 2);
+	return sum == payload && sum == field(bytes, 44, 4) && field(bytes, 34, 2) &&
+	       bytes[42] < 2 && !(bytes[43] & 2) && field(bytes, 36, 4) + count <= BIT_ULL(32);
+}
+
+static bool read_extensions(const u8 *bytes, u32 at, u32 payload, struct reading *reading)
 {
 	for (u32 size; at < reading->headers; at += size) {
 		u8 type = bytes[at];
@@ -59,7 +71,8 @@ static bool read_extensions(const u8 *bytes, u32 at, struct reading *reading)
 		if (!type || type >= sizeof(least))
 			continue;
 		if (size < least[type] || (type == 1 && !is_ack(bytes + at, size)) ||
-		    (type == 8 && !is_number(bytes, at + 12)))
+		    (type == 8 && !is_number(bytes, at + 12)) ||
+		    (type == 10 && !is_pack(bytes, at, size, payload)))
 			return false;
 		reading->extension_at[type] = at;
 	}
@@ -86,7 +99,7 @@ static bool is_valid(const u8 *bytes, u32 size, struct reading *reading)
 	*reading = (struct reading){ fixed[bytes[1]] + 4 * bytes[3] };
 	return reading->headers <= size && (bytes[1] == 0 || is_number(bytes, 16)) &&
 	       (bytes[1] != 2 || is_data(bytes, size - reading->headers)) &&
-	       read_extensions(bytes, fixed[bytes[1]], reading);
+	       read_extensions(bytes, fixed[bytes[1]], size - reading->headers, reading);
 }
 
 static u32 size_at(u32 at)
@@ -163,24 +176,34 @@ static void check_run(const struct srd_packet *packet)
 
 		require(done < total && field(bytes, 16, 8) == field(first, 16, 8) + i);
 		require(field(bytes, 48, 4) == field(first, 48, 4) + payload);
-		require(!memcmp(bytes, first, 4) && !memcmp(bytes + 8, first + 8, 8) &&
+		require(!memcmp(bytes, first, 3) && !memcmp(bytes + 8, first + 8, 8) &&
 			!memcmp(bytes + 24, first + 24, 16) && bytes[42] == first[42] &&
 			!memcmp(bytes + 44, first + 44, 4));
 		require(is_valid(bytes, size_at(done), &reading));
+		require(4 * bytes[3] == (i + 1 == packet->count ? packet->late_gap : 0));
 		payload += size_at(done) - reading.headers;
 	}
+	require(!reading.extension_at[SRD_X_PACK]);
 	require(payload == packet->payload && packet->count <= U8_MAX);
 }
 
 void srd_peer_input(struct srd_net *sn, struct srd_packet *packet)
 {
+	u32 own = packet->headers.length - packet->late_gap, last;
 	struct reading reading;
 
-	require_invalid_until(packet->start - packet->headers.length);
-	require(is_valid(wire + done, size_at(done), &reading));
+	require_invalid_until(packet->start - own);
+	require(is_valid(wire + done, size_at(done), &reading) && own == reading.headers);
+	require(!memcmp(packet->headers.bytes, wire + done, 3));
+	require(!memcmp(packet->headers.bytes + 4, wire + done + 4, own - 4));
+	require(packet->step == size_at(done) - own);
+
+	/* A run has the extensions of its last packet. */
+	last = done + (packet->count - 1) * stride;
+	require(last < total && is_valid(wire + last, size_at(last), &reading));
 	require(packet->headers.length == reading.headers);
-	require(!memcmp(packet->headers.bytes, wire + done, reading.headers));
-	require(packet->step == size_at(done) - reading.headers);
+	require(packet->headers.common.extension_words == wire[last + 3]);
+	require(!memcmp(packet->headers.bytes + own, wire + last + own, packet->late_gap));
 	for (int type = 1; type < SRD_X_COUNT; type++) {
 		u32 at = reading.extension_at[type];
 
@@ -213,10 +236,27 @@ void srd_unseal(struct srd_net *sn, struct sk_buff *skb, const struct srd_arriva
 	require(!"there is a key");
 }
 
-static void take_extension(struct srd_headers *headers)
+/* Makes the packet a whole one, and shares its payload out. */
+static void take_pack(struct srd_headers *headers, struct srd_pack_extension *pack, u32 count,
+		      u32 payload)
 {
-	u32 type = 1 + take(sizeof(least) - 1), count = type == SRD_X_ACK ? take_size(70) : 0;
-	u32 size = least[type] + 4 * count, distance = 0;
+	pack->count = count;
+	if (headers->common.type == SRD_DATA) {
+		headers->data.source_port = htons(1);
+		headers->data.destination_port = htons(1);
+		headers->data.message = htonl(-take_size(100));
+		headers->data.length = htonl(payload);
+		headers->data.offset = 0;
+	}
+	for (u32 i = 0; i < count; payload -= ntohs(pack->lengths[i++]))
+		pack->lengths[i] = htons(i + 1 < count ? take_size(payload) : payload);
+}
+
+static void take_extension(struct srd_headers *headers, u32 payload)
+{
+	u32 type = 1 + take(sizeof(least) - 1), count = take_size(70), distance = 0;
+	u32 size = type == SRD_X_PACK ? srd_pack_size(count) :
+		   least[type] + (type == SRD_X_ACK ? 4 * count : 0);
 	struct srd_ack_extension *ack;
 	u8 *bytes;
 
@@ -225,6 +265,8 @@ static void take_extension(struct srd_headers *headers)
 	bytes = srd_headers_extend(headers, type, size);
 	if (type == SRD_X_SEQUENCE)
 		bytes[12 + take(8)] = take(256);
+	if (type == SRD_X_PACK)
+		take_pack(headers, (void *)bytes, count, payload);
 	if (type != SRD_X_ACK)
 		return;
 	ack = (void *)bytes;
@@ -252,7 +294,7 @@ static void take_packet(u32 count)
 		headers.data.length = htonl(offset + count * payload + 2 - take_size(999));
 	}
 	for (u32 left = take(2) ? take(4) : 0; left; left--)
-		take_extension(&headers);
+		take_extension(&headers, payload);
 	total = headers.length + payload;
 	memset(wire, 0, min_t(u32, count * total, WIRE_MAX));
 	memcpy(wire, headers.bytes, headers.length);
@@ -275,6 +317,21 @@ static void grow_into_burst(u32 more, u32 cut)
 	total -= cut % stride;
 }
 
+/* They take the place of some of its payload. */
+static void give_last_packet_extensions(void)
+{
+	const u32 fixed = sizeof(struct srd_data_header), at = rounddown(total - 1, stride);
+	struct srd_headers headers = { .length = fixed };
+
+	if (total - at < fixed)
+		return;
+	memcpy(headers.bytes, wire + at, fixed);
+	headers.common.extension_words = 0;
+	for (u32 left = 1 + take(2); left; left--)
+		take_extension(&headers, take(total - at));
+	memcpy(wire + at, headers.bytes, min(headers.length, total - at));
+}
+
 void run_input(void)
 {
 	struct srd_counters counters = {};
@@ -284,8 +341,11 @@ void run_input(void)
 
 	(take(2) ? take_packet : take_raw_packet)(more + 1);
 	stride = more || !given ? total : given;
-	if (more && total >= sizeof(struct srd_data_header))
+	if (more && total >= sizeof(struct srd_data_header)) {
 		grow_into_burst(more, cut);
+		if (take(2))
+			give_last_packet_extensions();
+	}
 	for (u32 left = total ? take(4) : 0; left; left--)
 		wire[take(total)] ^= take(256);
 

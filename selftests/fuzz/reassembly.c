@@ -10,6 +10,8 @@
 #define MESSAGES	4096
 #define PACKETS_MAX	3000
 #define LENGTH_MAX	70000
+#define MEMBER_MAX	600
+#define UNKNOWN_TYPE	100
 
 struct message {
 	struct message *next;
@@ -52,21 +54,21 @@ static void forget_messages(void)
 	}
 }
 
-void on_queued(const struct srd_inbound *inbound, const u8 *bytes)
+void on_queued(const struct srd_channel *channel, u32 at, const u8 *bytes, u32 length)
 {
-	u32 index = ntohs(inbound->channel->remote.port) - 1;
+	u32 index = ntohs(channel->remote.port) - 1;
 	struct flow *flow = &flows[index];
-	struct message *message = flow->messages[inbound->number];
+	struct message *message = flow->messages[at];
 
-	require(!memcmp(bytes, contents(index * MESSAGES + inbound->number, 0), inbound->length));
-	require(message->excused || inbound->length == message->length);
+	require(!memcmp(bytes, contents(index * MESSAGES + at, 0), length));
+	require(message->excused || length == message->length);
 	if (srd_mode_is_stateless(mode_of(index)))
 		return;
 	require(!message->queued);
 	message->queued = true;
 	if (mode_of(index) == SRD_ORDERED) {
-		require(!flow->next || inbound->number == flow->next);
-		flow->next = inbound->number + 1;
+		require(!flow->next || at == flow->next);
+		flow->next = at + 1;
 	}
 }
 
@@ -154,46 +156,98 @@ static void note_acked(u32 flow, u32 index, u32 offset, u32 size)
 /* Which packets to send: @count of @step bytes, as one burst. */
 struct run {
 	u32 flow, message, lag, length, offset, step, count;
+	u32 late_gap;		/* the size of an unknown extension in the last packet */
 	u8 flags;
-	bool other_length, other_port;
+	bool other_length, other_port, packed;
 };
+
+static u8 wire[SZ_64K];
+
+static void start_data(struct srd_headers *headers, const struct run *run)
+{
+	u32 lag = min(run->lag, run->message);
+
+	start_numbered(headers, SRD_DATA);
+	headers->data.flow = cpu_to_be64(run->flow);
+	headers->data.source_port = htons(run->flow + 1);
+	headers->data.destination_port = htons(1 + (run->flow / 2 + run->other_port) % PORTS);
+	headers->data.message = htonl(run->message);
+	headers->data.message_lag = htons(lag);
+	headers->data.mode = mode_of(run->flow);
+	headers->data.message_flags = run->flags;
+	flows[run->flow].floor = max(flows[run->flow].floor, run->message - lag);
+}
+
+/* Returns whether all @count packets were acked. */
+static bool send_wire(u32 size, u32 stride, u32 count)
+{
+	packets_left -= min(packets_left, 1 + size / 1024);
+	number += count;
+	host_receive(&host, wire, size, stride);
+	return acked_until == number && acked_from <= number - count;
+}
 
 static void send_run(struct run run)
 {
 	struct message *message = message_at(run.flow, run.message, run.length);
 	u32 length = run.other_length ? run.length : message->length, size = 0, sent = 0, count = 0;
-	u32 offset = run.offset % (length ?: 1), lag = min(run.lag, run.message);
-	static u8 wire[SZ_64K];
-	struct srd_headers first;
+	u32 offset = run.offset % (length ?: 1);
+	struct srd_headers first, next;
+	bool last;
 
-	start_numbered(&first, SRD_DATA);
-	first.data.flow = cpu_to_be64(run.flow);
-	first.data.source_port = htons(run.flow + 1);
-	first.data.destination_port = htons(1 + (run.flow / 2 + run.other_port) % PORTS);
-	first.data.message = htonl(run.message);
-	first.data.message_lag = htons(lag);
-	first.data.mode = mode_of(run.flow);
-	first.data.message_flags = run.flags;
+	start_data(&first, &run);
 	first.data.length = htonl(length);
 	first.data.offset = htonl(offset);
 	do {
 		u32 payload = min(run.step, length - offset - sent);
 
-		srd_data_continue(&first.data, (void *)(wire + size), count, sent);
-		size += first.length;
+		last = count + 1 == run.count || offset + sent + payload == length || size > SZ_32K;
+		next.length = first.length;
+		srd_data_continue(&first.data, &next.data, count++, sent);
+		if (last && run.late_gap && run.late_gap < run.step) {
+			srd_headers_extend(&next, UNKNOWN_TYPE, run.late_gap);
+			payload = min(payload, run.step - run.late_gap);
+		}
+		memcpy(wire + size, next.bytes, next.length);
+		size += next.length;
 		memcpy(wire + size, contents(run.flow * MESSAGES + run.message, offset + sent),
 		       payload);
 		size += payload;
 		sent += payload;
-	} while (++count < run.count && offset + sent < length && size < SZ_32K);
+	} while (!last);
 
 	message->excused |= length != message->length || run.flags & SRD_M_VOID;
-	flows[run.flow].floor = max(flows[run.flow].floor, run.message - lag);
-	packets_left -= min(packets_left, 1 + size / 1024);
-	number += count;
-	host_receive(&host, wire, size, first.length + run.step);
-	if (acked_until == number && acked_from <= number - count)
+	if (send_wire(size, first.length + run.step, count))
 		note_acked(run.flow, run.message, offset, sent);
+}
+
+/* The run's count is of messages then. */
+static void send_pack(struct run run)
+{
+	u32 count = min(run.count, MESSAGES - run.message), size;
+	struct srd_pack_extension *pack;
+	struct srd_headers headers;
+
+	start_data(&headers, &run);
+	pack = srd_headers_extend(&headers, SRD_X_PACK, srd_pack_size(count));
+	pack->count = count;
+	size = headers.length;
+	for (u32 i = 0; i < count; i++) {
+		u32 at = run.message + i, length = (run.length + i * run.offset) % MEMBER_MAX;
+		struct message *message = message_at(run.flow, at, length);
+
+		if (!run.other_length && message->length < MEMBER_MAX)
+			length = message->length;
+		message->excused |= length != message->length;
+		pack->lengths[i] = htons(length);
+		memcpy(wire + size, contents(run.flow * MESSAGES + at, 0), length);
+		size += length;
+	}
+	headers.data.length = htonl(size - headers.length);
+	memcpy(wire, headers.bytes, headers.length);
+	if (send_wire(size, size, 1))
+		for (u32 i = 0; i < count; i++)
+			note_acked(run.flow, run.message + i, 0, ntohs(pack->lengths[i]));
 }
 
 /* The run is repeated in steps, so that a short input can reach the limits. */
@@ -204,13 +258,14 @@ static void send_series(bool repeated)
 		.lag = take(2) ? take_size(MESSAGES) : MESSAGES, .length = take_size(LENGTH_MAX),
 		.offset = take_size(LENGTH_MAX), .step = 1 + take_size(9000),
 		.count = 1 + take_size(63), .flags = one_in(8) ? take(4) : 0,
-		.other_length = one_in(32), .other_port = one_in(32),
+		.other_length = one_in(32), .other_port = one_in(32), .packed = one_in(4),
+		.late_gap = one_in(4) ? 4 * take_size(100) : 0,
 	};
 	u32 more = repeated ? take_size(1100) : 0;
 	u32 messages = repeated ? take(3) : 0, bytes = repeated ? take_size(3000) : 0;
 
 	do {
-		send_run(run);
+		(run.packed ? send_pack : send_run)(run);
 		run.message += messages;
 		run.offset += bytes;
 	} while (more-- && packets_left && run.message < MESSAGES);

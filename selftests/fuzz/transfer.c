@@ -20,7 +20,7 @@
 static struct message {
 	u32 length, socket;
 	u8 mode, port;
-	bool queued, finished;
+	bool more, queued, finished;
 } messages[MESSAGES];
 static u32 message_count, unfinished, bytes_sent, failures;
 
@@ -46,15 +46,15 @@ void on_packet(struct host *from, struct sk_buff *skb)
 }
 
 /* A message that is not empty begins with its index. */
-void on_queued(const struct srd_inbound *inbound, const u8 *bytes)
+void on_queued(const struct srd_channel *channel, u32 number, const u8 *bytes, u32 length)
 {
-	struct message *message = &messages[inbound->length ? bytes[0] : 0];
+	struct message *message = &messages[length ? bytes[0] : 0];
 
-	if (!inbound->length)
+	if (!length)
 		return;
-	require(bytes[0] < message_count && inbound->length == message->length);
+	require(bytes[0] < message_count && length == message->length);
 	require(!memcmp(bytes + 1, contents(bytes[0], 1), message->length - 1));
-	require(ntohs(inbound->channel->local_port) == message->port);
+	require(ntohs(channel->local_port) == message->port);
 	require(!message->queued || srd_mode_is_stateless(message->mode));
 	message->queued = true;
 	if (message->mode != SRD_ORDERED || may_fail)
@@ -81,17 +81,33 @@ void on_finished(const struct srd_message *sent, int error)
 		require(message->queued || !message->length || forged);
 }
 
+/* As for MSG_ZEROCOPY, or without a notice for splice. */
+static struct srd_message *lend(struct iov_iter from, u32 step)
+{
+	struct ubuf_info *notice = take(2) ? kmalloc(sizeof(*notice), GFP_KERNEL) : NULL;
+	struct srd_message *made;
+
+	if (notice)
+		refcount_set(&notice->references, 1);
+	from.segment = take(2) ? CONTENTS_MAX : SZ_1K + take_size(SZ_16K);
+	from.skew = take(PAGE_SIZE);
+	made = srd_message_lend(&from, from.count, step, notice);
+	net_zcopy_put(notice);
+	return made;
+}
+
 /* A tunnel's messages are sent from the skb that they came in. */
 static struct srd_message *make_message(u32 length, u32 step)
 {
-	struct iov_iter from = { { flat, length } };
+	struct iov_iter from = { flat, length, .is_user = take(2) };
 	struct srd_message *made;
 	struct sk_buff *skb;
 
 	memcpy(flat, contents(message_count, 0), length);
 	flat[0] = message_count;
-	if (!length || !one_in(4)) {
-		made = srd_message_create(&from, length, step);
+	if (length <= SRD_SMALL || !one_in(4)) {
+		made = one_in(4) ? lend(from, step) : NULL;
+		made = made ?: srd_message_create(&from, length, step);
 		return IS_ERR(made) ? NULL : made;
 	}
 	skb = take_skb(flat, length);
@@ -122,7 +138,7 @@ static void send_message(struct host *host, int index, struct message plan, u32 
 	messages[message_count++] = plan;
 	bytes_sent += plan.length;
 	unfinished++;
-	if (!socket_send(host, index, plan.port, made)) {
+	if (!socket_send(host, index, plan.port, made, plan.more)) {
 		message_count--;
 		unfinished--;
 	}
@@ -131,14 +147,18 @@ static void send_message(struct host *host, int index, struct message plan, u32 
 static void send_messages(struct host *host)
 {
 	struct message plan = { .length = take_size(CONTENTS_MAX), .mode = take(4) };
-	u32 index = take(SOCKETS), priority = take_size(9), count = 1 + take_size(30);
+	u32 index = take(SOCKETS), priority = take_size(9), count = 1 + take_size(70);
+	u32 spread = take(2) ? take_size(plan.length) : 0, longest = plan.length;
 	u64 lifetime = one_in(8) ? 1 + take_size(NSEC_PER_SEC) : 0;
 
 	plan.port = one_in(32) ? PORTS + 1 : 1 + take(PORTS);
 	may_fail |= lifetime || plan.port > PORTS;
+	plan.more = take(2);
 	/* The last few are for the check at the end. */
-	while (count-- && message_count < MESSAGES - 4 && bytes_sent < BYTES_MAX)
+	while (count-- && message_count < MESSAGES - 4 && bytes_sent < BYTES_MAX) {
+		plan.length = longest - get_random_u32_below(spread + 1);
 		send_message(host, index, plan, priority, lifetime);
+	}
 }
 
 /* Copies an skb into @flat, and takes it off the wire unless it is to be repeated. */
@@ -453,6 +473,8 @@ void run_input(void)
 	settle();
 	require_working(&hosts[0]);
 	require_working(&hosts[1]);
+	for (int side = 0; side < 2; side++)
+		require(!hosts[side].counters.value[SRD_STAT_rx_malformed] || forged);
 	host_stop(&hosts[0]);
 	host_stop(&hosts[1]);
 	module_unload();

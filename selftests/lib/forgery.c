@@ -13,7 +13,9 @@
 #define TUNNEL_HEADER_SIZE	20
 #define TUNNEL_FLOW		4
 
-enum { ACK = 1, OFFER, CHALLENGE, REJECT, RESUME, CLOSE, CREDIT, SEQUENCE, REFUSAL, UNKNOWN };
+enum {
+	ACK = 1, OFFER, CHALLENGE, REJECT, RESUME, CLOSE, CREDIT, SEQUENCE, REFUSAL, PACK, UNKNOWN
+};
 
 static void put(struct datagram *packet, int size, uint64_t value)
 {
@@ -79,7 +81,23 @@ static void put_ack(struct datagram *out, const struct direction *back)
 	}
 }
 
-static void put_body(struct datagram *out, struct direction *way, int type)
+/* Shares out the packet's payload. */
+static void put_pack(struct datagram *out, int payload)
+{
+	int count = 1 + any_size(65);
+
+	put(out, 1, count);
+	put(out, 1, 0);
+	for (int left = count; left; left--) {
+		int length = left > 1 ? any_size(payload) : payload;
+
+		put(out, 2, length);
+		payload -= length;
+	}
+	put(out, 2 * (count % 2), 0);
+}
+
+static void put_body(struct datagram *out, struct direction *way, int type, int payload)
 {
 	const struct direction *back = way->back, *named = type == CLOSE ? way : back;
 
@@ -115,6 +133,9 @@ static void put_body(struct datagram *out, struct direction *way, int type)
 		put(out, 8, back->token ?: way->token);
 		put(out, 8, UINT16_MAX > way->sequence ? UINT16_MAX : ++way->sequence);
 		break;
+	case PACK:
+		put_pack(out, payload);
+		break;
 	default:
 		put(out, 2, any_number());
 	}
@@ -126,7 +147,7 @@ static void insert_extension(struct direction *way, struct datagram *packet, int
 	struct datagram extension = { 2, { type == UNKNOWN ? UNKNOWN + any_size(200) : type } };
 	int at = headers_size(packet);
 
-	put_body(&extension, way, type);
+	put_body(&extension, way, type, packet->size - at);
 	if (one_in(16))
 		put(&extension, 4, any_number());
 	extension.bytes[1] = extension.size / 4;
@@ -297,9 +318,22 @@ static struct datagram carried_headers(struct direction *way, int length)
 	put(&out, 6, 0);
 	put(&out, 1, (one_in(4) ? any_below(16) : 5) << 4);
 	put(&out, 1, any_number());
-	if (one_in(4))
+	while (one_in(2))
 		change_field(&out, out.size);
 	return out;
+}
+
+/* A whole message becomes a pack, and a burst ends with an extension if there is room. */
+static void extend_last(struct direction *way, int flow, struct datagram *pieces, int count)
+{
+	struct datagram last = pieces[count - 1];
+
+	insert_extension(way, &last, count > 1 ? any_extension() : PACK);
+	if (count > 1 && last.size > pieces->size)
+		return;
+	if (count == 1 && last.bytes[AT_EXTENSION_WORDS])
+		way->next_message[flow] += last.bytes[DATA_HEADER_SIZE + 2] - 1;
+	pieces[count - 1] = last;
 }
 
 int forge_message(struct direction *way, bool tunnel, struct datagram *pieces)
@@ -338,6 +372,8 @@ int forge_message(struct direction *way, bool tunnel, struct datagram *pieces)
 			       head.size - offset);
 		packet->size += size;
 	}
+	if (one_in(3))
+		extend_last(way, flow, pieces, count);
 	if (one_in(32))
 		way->first_flow += 1 + any_size(20);
 	return count;

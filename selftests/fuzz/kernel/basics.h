@@ -56,6 +56,7 @@ __noreturn void fail_at(const char *file, int line, const char *condition);
 #define rounddown(value, unit)	((value) / (unit) * (unit))
 #define div_u64(a, b)		((u64)(a) / (u32)(b))
 #define div64_u64(a, b)		((u64)(a) / (u64)(b))
+#define be32_add_cpu(field, n)	(*(field) = htonl(ntohl(*(field)) + (n)))
 #define hweight64(bits)		((u32)__builtin_popcountll(bits))
 #define __ffs64(bits)		((u32)__builtin_ctzll(bits))
 
@@ -99,6 +100,7 @@ void spin_unlock(spinlock_t *lock);
 #define per_cpu(variable, cpu)		(variable)
 #define per_cpu_ptr(pointer, cpu)	(pointer)
 #define this_cpu_ptr(pointer)		(pointer)
+#define raw_cpu_ptr(pointer)		(pointer)
 #define this_cpu_add(variable, amount)	((variable) += (amount))
 #define this_cpu_xchg(variable, value)	__atomic_exchange_n(&(variable), value, __ATOMIC_RELAXED)
 

@@ -106,10 +106,10 @@ bool skb_page_frag_refill(u32 size, struct page_frag *frag, gfp_t gfp)
 
 static void *advance(struct iov_iter *iter, size_t *size)
 {
-	*size = min(*size, iter->left.iov_len);
-	iter->left.iov_len -= *size;
-	iter->left.iov_base += *size;
-	return iter->left.iov_base - *size;
+	*size = min(*size, iter->count);
+	iter->count -= *size;
+	iter->iov_offset += *size;
+	return iter->ubuf + iter->iov_offset - *size;
 }
 
 size_t _copy_to_iter(const void *from, size_t size, struct iov_iter *to)
@@ -126,4 +126,43 @@ size_t _copy_from_iter(void *to, size_t size, struct iov_iter *from)
 
 	memcpy(to, place, size);
 	return size;
+}
+
+/* What is left of the current segment, and where in a page that begins. */
+static size_t rest_of_segment(const struct iov_iter *iter, size_t *offset)
+{
+	size_t done = iter->iov_offset % iter->segment;
+
+	*offset = (iter->skew + done) % PAGE_SIZE;
+	return min(iter->segment - done, iter->count);
+}
+
+int iov_iter_npages(const struct iov_iter *iter, int most)
+{
+	struct iov_iter rest = *iter;
+	int count = 0;
+
+	while (rest.count && count < most) {
+		size_t offset, size = rest_of_segment(&rest, &offset);
+
+		count += DIV_ROUND_UP(offset + size, PAGE_SIZE);
+		advance(&rest, &size);
+	}
+	return min(count, most);
+}
+
+/* The pages are copies. One that cannot be made stands for memory that has none. */
+ssize_t iov_iter_get_pages2(struct iov_iter *iter, struct page **got, size_t size, u32 most,
+			    size_t *offset)
+{
+	size_t done = 0;
+
+	size = min(size, rest_of_segment(iter, offset));
+	for (size_t at = *offset; most && done < size; most--, got++, at = 0) {
+		*got = page_of_size(PAGE_SIZE);
+		if (!*got)
+			return done ?: -EFAULT;
+		done += _copy_from_iter((*got)->bytes + at, min(PAGE_SIZE - at, size - done), iter);
+	}
+	return done;
 }

@@ -8,6 +8,7 @@
 #define GFP_ATOMIC	0
 #define __GFP_NOWARN	0
 #define PAGE_SIZE	4096UL
+#define SKB_FRAG_PAGE_ORDER 3
 #define SMP_CACHE_BYTES	64
 
 extern long allocations;
@@ -69,19 +70,35 @@ void put_page(struct page *page);
 bool skb_page_frag_refill(u32 size, struct page_frag *frag, gfp_t gfp);
 #define get_page(page)			refcount_inc(&(page)->references)
 #define page_address(page)		((void *)(page)->bytes)
+#define page_ref_count(page)		refcount_read(&(page)->references)
+#define page_is_pfmemalloc(page)	false
 #define page_folio(page)		(page)
 #define folio_ref_add(page, count)	((page)->references.counter += (count))
 
-/* One buffer. A copy that runs past its end is cut short, as by a fault. */
 struct kvec {
 	void *iov_base;
 	size_t iov_len;
 };
 
-struct iov_iter { struct kvec left; };
+/* One buffer. A copy that runs past its end is cut short, as by a fault. */
+struct iov_iter {
+	void *ubuf;
+	size_t count, iov_offset;
+	bool is_user;
+	/* Its pages are as if it came in segments of this size, each so far into a page. */
+	u32 segment, skew;
+};
+
 enum { ITER_DEST, ITER_SOURCE };
-#define iov_iter_kvec(iter, direction, vectors, count, size)	((iter)->left = *(vectors))
+#define iov_iter_kvec(iter, direction, vectors, count, size) \
+	(*(iter) = (struct iov_iter){ (vectors)->iov_base, size })
+#define iter_is_ubuf(iter)		((iter)->is_user)
+#define _copy_to_user(to, from, size)	(memcpy(to, from, size), 0)
+#define _copy_from_user			_copy_to_user
 size_t _copy_to_iter(const void *from, size_t size, struct iov_iter *to);
 size_t _copy_from_iter(void *to, size_t size, struct iov_iter *from);
+int iov_iter_npages(const struct iov_iter *iter, int most);
+ssize_t iov_iter_get_pages2(struct iov_iter *iter, struct page **got, size_t size, u32 most,
+			    size_t *offset);
 
 #endif

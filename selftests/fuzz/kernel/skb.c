@@ -63,6 +63,7 @@ void kfree_skb(struct sk_buff *skb)
 			put_page(virt_to_head_page(skb->head));
 		else
 			free(skb->head);
+		net_zcopy_put(info->notice);
 		free(info);
 	}
 	kfree(skb);
@@ -87,6 +88,20 @@ void skb_len_add(struct sk_buff *skb, u32 size)
 	skb->len += size;
 	skb->data_len += size;
 	skb->truesize += size;
+}
+
+void net_zcopy_put(struct ubuf_info *notice)
+{
+	if (notice && refcount_dec_and_test(&notice->references))
+		kfree(notice);
+}
+
+void skb_zcopy_set(struct sk_buff *skb, struct ubuf_info *notice, bool *has_reference)
+{
+	require(!has_reference && !skb->info->notice);
+	skb->info->notice = notice;
+	if (notice)
+		net_zcopy_get(notice);
 }
 
 void skb_flatten(const struct sk_buff *skb, u8 *to)

@@ -13,11 +13,18 @@ typedef struct {
 	u32 offset, size;
 } skb_frag_t;
 
+/* Freed with its last reference. */
+struct ubuf_info { refcount_t references; };
+
+void net_zcopy_put(struct ubuf_info *notice);
+#define net_zcopy_get(notice)	refcount_inc(&(notice)->references)
+
 struct skb_shared_info {
 	refcount_t users;
 	u8 flags, nr_frags;
 	u16 gso_size;
 	struct sk_buff *frag_list;
+	struct ubuf_info *notice;
 	skb_frag_t frags[MAX_SKB_FRAGS];
 };
 
@@ -45,11 +52,14 @@ void kfree_skb(struct sk_buff *skb);
 void *skb_put(struct sk_buff *skb, u32 size);
 void skb_fill_page_desc(struct sk_buff *skb, u32 index, struct page *page, u32 offset, u32 size);
 void skb_len_add(struct sk_buff *skb, u32 size);
+void skb_zcopy_set(struct sk_buff *skb, struct ubuf_info *notice, bool *has_reference);
 int skb_linearize(struct sk_buff *skb);
 /* Copies all of @skb, and checks that its lengths add up. */
 void skb_flatten(const struct sk_buff *skb, u8 *to);
 
 #define consume_skb			kfree_skb
+#define skb_fill_page_desc_noacc	skb_fill_page_desc
+#define skb_mark_not_on_list(skb)	((skb)->next = NULL)
 #define __skb_put			skb_put
 #define __skb_put_data(skb, from, size)	memcpy(skb_put(skb, size), from, size)
 #define __skb_put_zero(skb, size)	memset(skb_put(skb, size), 0, size)

@@ -52,5 +52,6 @@ void hrtimer_cancel(struct hrtimer *timer);
 #define timer_setup(timer, function, flags)		set_up(timer, .coarse = function)
 #define mod_timer(timer, time)				arm(timer, (time) * JIFFY)
 #define timer_delete					hrtimer_cancel
+#define timer_delete_sync				hrtimer_cancel
 
 #endif

@@ -2,6 +2,7 @@
 /* Stands in for the peer table, the routes, the cipher and IP. */
 #include "cipher/seal.h"
 #include "core/pages.h"
+#include "core/stock.h"
 #include "lib/input.h"
 #include "lib/socket.h"
 #include "peer/schedule.h"
@@ -19,12 +20,14 @@ void module_load(void)
 	require(!srd_channel_cache_create());
 	require(!srd_message_cache_create());
 	require(!srd_inbound_cache_create());
+	require(!srd_stock_create());
 }
 
 void module_unload(void)
 {
 	kernel_rest();
 	srd_pages_free();
+	srd_stock_destroy();
 	srd_inbound_cache_destroy();
 	srd_message_cache_destroy();
 	srd_channel_cache_destroy();

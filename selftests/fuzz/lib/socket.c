@@ -10,10 +10,15 @@ static u64 cost_of(u32 length)
 	return (u64)length + SRD_MESSAGE_OVERHEAD;
 }
 
-static void give_back(u64 *account, u32 length)
+static u64 room_of(const struct srd_inbound *inbound)
 {
-	require(*account >= cost_of(length));
-	*account -= cost_of(length);
+	return inbound->length + inbound->count * SRD_MESSAGE_OVERHEAD;
+}
+
+static void give_back(u64 *account, u64 room)
+{
+	require(*account >= room);
+	*account -= room;
 }
 
 void socket_open(struct host *host, int index, u64 size)
@@ -50,7 +55,7 @@ static void discard_first(struct socket *socket)
 	struct srd_inbound *inbound = list_first_entry(&socket->queue, struct srd_inbound, node);
 
 	list_del(&inbound->node);
-	give_back(&socket->used, inbound->length);
+	give_back(&socket->used, room_of(inbound));
 	srd_channel_put(inbound->channel);
 	srd_inbound_free(inbound);
 }
@@ -86,10 +91,10 @@ void socket_cancel(struct host *host, int index)
 static const u8 *copy_of(const struct srd_inbound *inbound)
 {
 	static u8 bytes[CONTENTS_MAX];
-	struct iov_iter to = { { bytes, inbound->length } };
+	struct iov_iter to = { bytes, inbound->length, .is_user = take(2) };
 
 	require(inbound->length <= sizeof(bytes));
-	require(!srd_inbound_copy(inbound, &to, inbound->length) && !to.left.iov_len);
+	require(!srd_inbound_copy(inbound, &to, inbound->length) && !to.count);
 	return bytes;
 }
 
@@ -129,7 +134,7 @@ bool socket_read(struct host *host, int index)
 	if (!socket || list_empty(&socket->queue))
 		return false;
 	inbound = list_first_entry(&socket->queue, struct srd_inbound, node);
-	if (inbound->length && take(2))
+	if (inbound->length && !inbound->small && take(2))
 		check_other_reads(inbound);
 	discard_first(socket);
 	if (socket->used <= socket->size / 2)
@@ -144,13 +149,13 @@ static void release(struct srd_message *message)
 	srd_message_put(message);
 }
 
-bool socket_send(struct host *host, int index, int port, struct srd_message *message)
+bool socket_send(struct host *host, int index, int port, struct srd_message *message, bool more)
 {
 	struct socket *socket = host->sockets[index];
 	struct srd_channel *channel;
 
 	channel = srd_channel_connect(&socket->sk, &host->hosts, socket->port, htons(port));
-	if (!IS_ERR(channel) && !srd_channel_send(channel, message))
+	if (!IS_ERR(channel) && !srd_channel_send(channel, message, more))
 		return true;
 	if (!IS_ERR(channel))
 		srd_channel_put(channel);
@@ -262,7 +267,7 @@ void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length, bool early)
 {
 	struct socket *socket = socket_of(channel->sk);
 
-	give_back(early ? &socket->early : &socket->used, length);
+	give_back(early ? &socket->early : &socket->used, cost_of(length));
 }
 
 enum srd_rejection srd_filter(const struct srd_inbound *inbound)
@@ -280,6 +285,32 @@ enum srd_rejection srd_filter(const struct srd_inbound *inbound)
 	return inbound->length & filtered ? SRD_REJECT_FILTERED : SRD_ACCEPTED;
 }
 
+static void queue(struct socket *socket, struct srd_inbound *inbound, u32 number)
+{
+	const u8 *bytes = copy_of(inbound);
+
+	require(inbound->starts ? inbound->starts[inbound->count] == inbound->length :
+				  inbound->count == 1);
+	require(inbound->unread == GENMASK_ULL(inbound->count - 1, 0));
+	for (u32 i = 0, start = 0, end; i < inbound->count; i++, start = end) {
+		end = inbound->starts ? inbound->starts[i + 1] : inbound->length;
+		on_queued(inbound->channel, number + i, bytes + start, end - start);
+	}
+	list_add_tail(&inbound->node, &socket->queue);
+}
+
+bool srd_rcvbuf_offer(struct srd_inbound *inbound, const struct srd_packet *packet)
+{
+	struct socket *socket = socket_of(inbound->channel->sk);
+
+	if (socket->closed || socket->filtered || socket->used + room_of(inbound) > socket->size)
+		return false;
+	srd_channel_hold(inbound->channel);
+	socket->used += room_of(inbound);
+	queue(socket, inbound, ntohl(packet->headers.data.message));
+	return true;
+}
+
 bool srd_rcvbuf_deliver(struct srd_inbound *inbound)
 {
 	struct socket *socket = socket_of(inbound->channel->sk);
@@ -287,10 +318,9 @@ bool srd_rcvbuf_deliver(struct srd_inbound *inbound)
 	if (socket->closed)
 		return false;
 	if (inbound->early) {
-		give_back(&socket->early, inbound->length);
-		socket->used += cost_of(inbound->length);
+		give_back(&socket->early, room_of(inbound));
+		socket->used += room_of(inbound);
 	}
-	on_queued(inbound, copy_of(inbound));
-	list_add_tail(&inbound->node, &socket->queue);
+	queue(socket, inbound, inbound->number);
 	return true;
 }

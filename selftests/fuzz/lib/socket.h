@@ -24,8 +24,8 @@ static inline struct socket *socket_of(struct sock *sk)
 	return container_of(sk, struct socket, sk);
 }
 
-/* Each program defines these. @bytes are those of the whole message. */
-void on_queued(const struct srd_inbound *inbound, const u8 *bytes);
+/* Each program defines these. They are called for each message of a pack. */
+void on_queued(const struct srd_channel *channel, u32 number, const u8 *bytes, u32 length);
 void on_finished(const struct srd_message *message, int error);
 
 /* Each does nothing unless the socket is closed, or open, as it needs. */
@@ -35,6 +35,6 @@ void socket_cancel(struct host *host, int index);
 /* Returns whether there was a message. */
 bool socket_read(struct host *host, int index);
 /* Takes over @message, and returns whether it was accepted. The socket must be open. */
-bool socket_send(struct host *host, int index, int port, struct srd_message *message);
+bool socket_send(struct host *host, int index, int port, struct srd_message *message, bool more);
 
 #endif
