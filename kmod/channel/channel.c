@@ -63,8 +63,13 @@ static bool retire(struct srd_channel *channel)
 
 	if (!srd_owner_remove(channel))
 		return false;
-	srd_channel_for_each_sender(sender, channel)
-		srd_sender_close_flow(sender);
+	srd_channel_for_each_sender(sender, channel) {
+		/* After so long an idleness, the receiver is letting the flow go by itself. */
+		if (channel->orphan || sender->voids)
+			srd_sender_close_flow(sender);
+		else
+			srd_sender_drop_flow(sender);
+	}
 	channel->retired = true;
 	timer_delete(&channel->timer);
 	srd_receivers_detach(channel);

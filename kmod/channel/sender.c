@@ -59,17 +59,22 @@ void srd_sender_init(struct srd_sender *sender, struct srd_channel *channel, u8 
 	reset_flow(sender);
 }
 
-/* Only voids are started. The notice only lets the receiver free its state sooner. */
+/* Only voids are started. Returns whether a flow was open. */
+bool srd_sender_drop_flow(struct srd_sender *sender)
+{
+	if (RB_EMPTY_NODE(&sender->flow_node))
+		return false;
+	srd_sender_drop_voids(sender);
+	rb_erase(&sender->flow_node, &sender->channel->peer->flows.senders);
+	reset_flow(sender);
+	return true;
+}
+
+/* The notice only lets the receiver free its state sooner. */
 void srd_sender_close_flow(struct srd_sender *sender)
 {
-	struct srd_peer *peer = sender->channel->peer;
-
-	if (RB_EMPTY_NODE(&sender->flow_node))
-		return;
-	srd_sender_drop_voids(sender);
-	rb_erase(&sender->flow_node, &peer->flows.senders);
-	reset_flow(sender);
-	srd_control_close(peer, sender->flow);
+	if (srd_sender_drop_flow(sender))
+		srd_control_close(sender->channel->peer, sender->flow);
 }
 
 void srd_sender_wake(struct srd_sender *sender)

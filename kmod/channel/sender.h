@@ -71,6 +71,7 @@ struct srd_sender *srd_sender_find(struct srd_peer *peer, u64 flow);
 void srd_sender_enqueue(struct srd_sender *sender, struct srd_message *message);
 void srd_sender_send(struct srd_sender *sender, struct srd_message *message);
 void srd_sender_set_priority(struct srd_sender *sender, u32 priority);
+bool srd_sender_drop_flow(struct srd_sender *sender);
 void srd_sender_close_flow(struct srd_sender *sender);
 void srd_sender_wake(struct srd_sender *sender);
 
