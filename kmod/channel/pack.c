@@ -22,7 +22,7 @@ struct srd_message *srd_pack_create(void)
 	return NULL;
 }
 
-void srd_pack_add(struct srd_message *pack, struct srd_message *message)
+__always_inline void srd_pack_add(struct srd_message *pack, struct srd_message *message)
 {
 	srd_message_hold(message);
 	pack->members[pack->member_count++] = message;

@@ -171,7 +171,8 @@ static void add_charge(struct srd_sock *ssk, struct srd_account *account,
 }
 
 /* Under the socket's lock. Reserves only if there is room and nothing else to see to. */
-bool srd_sndbuf_reserve_at_once(struct srd_channel *channel, struct srd_claim *claim)
+__always_inline bool srd_sndbuf_reserve_at_once(struct srd_channel *channel,
+						struct srd_claim *claim)
 {
 	struct srd_account *account = &channel->account;
 	struct srd_sock *ssk = srd_sk(channel->sk);

@@ -84,7 +84,8 @@ static __always_inline bool is_routed(struct srd_sock *ssk, const struct srd_acc
 }
 
 /* Under the socket's lock. Lends what srd_sock_channel_to() would find, if that is known. */
-struct srd_channel *srd_sock_usual_channel(struct srd_sock *ssk, const struct srd_endpoint *remote)
+__always_inline struct srd_channel *srd_sock_usual_channel(struct srd_sock *ssk,
+							   const struct srd_endpoint *remote)
 {
 	struct srd_channel *channel = ssk->usual;
 
