@@ -18,7 +18,7 @@ namespace srd {
 struct SendOptions {
 	std::optional<Address> to{};
 	std::optional<Address> from{}; // one of this host's addresses; the port is ignored
-	unsigned interface = 0;	       // to leave by; needs `from`, which may be 0.0.0.0 or ::
+	unsigned interface = 0;	       // picks the address, if `from` is 0.0.0.0 or ::
 	std::optional<DeliveryMode> delivery{};
 	std::optional<std::uint64_t> cookie{};
 	std::optional<bool> receipt{};
