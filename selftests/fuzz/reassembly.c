@@ -254,7 +254,7 @@ static void send_pack(struct run run)
 static void send_series(bool repeated)
 {
 	struct run run = {
-		.flow = take(FLOWS), .message = take_size(MESSAGES - 1),
+		.flow = take_size(FLOWS - 1), .message = take_size(MESSAGES - 1),
 		.lag = take(2) ? take_size(MESSAGES) : MESSAGES, .length = take_size(LENGTH_MAX),
 		.offset = take_size(LENGTH_MAX), .step = 1 + take_size(9000),
 		.count = 1 + take_size(63), .flags = one_in(8) ? take(4) : 0,

@@ -27,9 +27,9 @@ CPUS = len(os.sched_getaffinity(0))
 # The inputs of a quick run, and the most bytes in one.
 PROGRAMS = {
     "parser": (60000, 1024),
-    "ranges": (3000, 512),
-    "reassembly": (1500, 1024),
-    "transfer": (1000, 1024),
+    "ranges": (10000, 512),
+    "reassembly": (5000, 1024),
+    "transfer": (2000, 1024),
     "srdctl_files": (20000, 2048),
 }
 
