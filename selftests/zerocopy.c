@@ -28,7 +28,10 @@ static struct sock_extended_err next_notice(void)
 {
 	struct sock_extended_err notice;
 	struct ancillary extra;
-	struct msghdr header = { .msg_control = extra.items, .msg_controllen = sizeof(extra.items) };
+	struct msghdr header = {
+		.msg_control = extra.items,
+		.msg_controllen = sizeof(extra.items),
+	};
 
 	require(becomes(net.tx, POLLERR, DEADLINE));
 	require(must(recvmsg(net.tx, &header, MSG_ERRQUEUE)) == 0);

@@ -81,8 +81,9 @@ void srd_inbound_free(struct srd_inbound *inbound)
 }
 
 /* Has @take consume bytes @from to @end of the payload that @fragment finds in @skb. */
-static __always_inline bool walk_fragment(const struct sk_buff *skb, const struct fragment *fragment,
-					  u32 from, u32 end, void *to,
+static __always_inline bool walk_fragment(const struct sk_buff *skb,
+					  const struct fragment *fragment, u32 from, u32 end,
+					  void *to,
 					  bool (*take)(void *to, struct srd_cursor *from, u32 size))
 {
 	const u32 gap = sizeof(struct srd_data_header), step = fragment->step;

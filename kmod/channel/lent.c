@@ -16,8 +16,9 @@ static int take_lent_pages(struct srd_message *message, struct iov_iter *from, u
 	while (at < message->length) {
 		u32 most = min_t(u32, most_chunks - message->chunk_count, PAGES_AT_ONCE);
 		size_t offset;
-		ssize_t size = iov_iter_get_pages2(from, pages, message->length - at, most, &offset);
+		ssize_t size;
 
+		size = iov_iter_get_pages2(from, pages, message->length - at, most, &offset);
 		if (size <= 0)
 			return size ?: -EFAULT;
 		for (end = at + size, page = pages; at < end; page++, offset = 0) {

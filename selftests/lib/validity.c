@@ -45,7 +45,8 @@ static const char *broken_pack_rule(const struct datagram *packet, int at, int s
 		return "what may be packed";
 	for (int i = 0; i < count; i++)
 		total += get_field(packet, at + IN_PACK_LENGTHS + 2 * i, 2);
-	if (total != packet->size - headers_size(packet) || total != get_field(packet, AT_LENGTH, 4))
+	if (total != packet->size - headers_size(packet) ||
+	    total != get_field(packet, AT_LENGTH, 4))
 		return "the lengths of packed messages";
 	return get_field(packet, AT_MESSAGE, 4) + count - 1 > UINT32_MAX ? "the last number" : NULL;
 }
