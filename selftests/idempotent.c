@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An idempotent message arrives at least once, or fails as an unordered one does. */
 #include "lib/test.h"
+#include "lib/keys.h"
 
 #define SIZE	1000
 #define MOST	500
@@ -111,6 +112,33 @@ TEST_F(idempotent, fails_if_the_mtu_falls_below_it)
 	network_resume(&net);
 	read_reports(net.tx, net.to, EMSGSIZE, 1, 1);
 	receive_each_at_least(1, 1);
+}
+
+static long send_idempotent(long size)
+{
+	return try_send_with(net.tx, &net.to, 0, size, 0, with_mode(SRD_IDEMPOTENT));
+}
+
+/* With a key it then leaves in IP fragments. As two packets of its own it would be malformed. */
+TEST_F(direct, stays_whole_if_the_mtu_falls_while_it_waits_for_room)
+{
+	struct task *sender;
+	int size;
+
+	share_key(&net, 1);
+	deliver(net.tx, &net.to, net.rx, SIZE);
+	size = info_about(net.tx, net.to).packet_payload;
+	network_stall(&net);
+	set_send_buffer(net.tx, 16 * KIB);
+	send_until_full(net.tx, &net.to, 1, SIZE);
+	sender = task_start_blocked(send_idempotent, size);
+	link_set(&net.a_link, IFLA_MTU, 1280);
+	wait_until(info_about(net.tx, net.to).mtu == 1280);
+	network_resume(&net);
+	ASSERT_EQ(task_finish(sender), 0);
+	while (receive(net.rx).size != size)
+		;
+	EXPECT_EQ(counter(net.b, "rx_malformed"), 0);
 }
 
 TEST_F(idempotent, one_receipt_however_many_copies)

@@ -138,10 +138,13 @@ static __always_inline int read_destination(struct srd_sock *ssk, const struct m
 	return err;
 }
 
-static bool is_too_long(const struct srd_channel *channel, u32 length, u8 mode)
+/* Fixes the step as well: should the MTU fall later, a message of one packet must not be cut. */
+static __always_inline bool suits_peer(const struct srd_channel *channel, struct srd_claim *claim,
+				       u8 mode)
 {
-	return length > srd_peer_setting(channel->peer, MAX_MESSAGE) ||
-	       (unlikely(srd_mode_is_stateless(mode)) && length > READ_ONCE(channel->peer->step));
+	claim->step = READ_ONCE(channel->peer->step);
+	return claim->length <= srd_peer_setting(channel->peer, MAX_MESSAGE) &&
+	       (likely(!srd_mode_is_stateless(mode)) || claim->length <= claim->step);
 }
 
 /* As claim_room(), if the send goes where the last did and nothing is amiss; or NULL. */
@@ -156,7 +159,7 @@ static __always_inline struct srd_channel *claim_as_usual(struct srd_sock *ssk,
 		return NULL;
 	spin_lock_bh(&ssk->lock);
 	channel = srd_sock_usual_channel(ssk, remote ?: &ssk->remote);
-	if (channel && !is_too_long(channel, claim->length, request->terms.mode) &&
+	if (channel && suits_peer(channel, claim, request->terms.mode) &&
 	    srd_sndbuf_reserve_at_once(channel, claim))
 		srd_channel_hold(channel);
 	else
@@ -190,7 +193,7 @@ static noinline struct srd_channel *claim_room(struct srd_sock *ssk,
 
 	claim->ordered = request->terms.mode == SRD_ORDERED;
 	claim->urgent = request->priority;
-	if (!is_too_long(channel, claim->length, request->terms.mode))
+	if (suits_peer(channel, claim, request->terms.mode))
 		err = srd_cgroup_filter_send(channel, claim->length) ?:
 		      srd_sndbuf_reserve(channel, claim,
 					 sock_sndtimeo(&ssk->sk, flags & MSG_DONTWAIT));
@@ -223,14 +226,13 @@ static __always_inline int hand_in(struct srd_channel *channel, struct msghdr *m
 				   struct ubuf_info *notice)
 {
 	const struct srd_terms *terms = &request->terms;
-	u32 step = READ_ONCE(channel->peer->step);
 	struct srd_message *message;
 	int err;
 
 	if (unlikely(notice || claim->spliced))
-		message = lend_or_copy(&msg->msg_iter, claim->length, step, notice);
+		message = lend_or_copy(&msg->msg_iter, claim->length, claim->step, notice);
 	else
-		message = srd_message_create(&msg->msg_iter, claim->length, step);
+		message = srd_message_create(&msg->msg_iter, claim->length, claim->step);
 	if (IS_ERR(message))
 		return PTR_ERR(message);
 

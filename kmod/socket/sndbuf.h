@@ -9,6 +9,7 @@
 struct srd_claim {
 	u32 length;
 	u32 charge;		/* set by srd_sndbuf_reserve() */
+	u16 step;		/* of the packets that its length was found to suit */
 	bool ordered;
 	bool urgent;
 	bool spliced;		/* its pages are lent, with no notice */
