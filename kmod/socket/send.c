@@ -249,9 +249,8 @@ static __always_inline int hand_in(struct srd_channel *channel, struct msghdr *m
 }
 
 static __always_inline int send_one(struct srd_sock *ssk, struct msghdr *msg, size_t length,
-				    bool keep_error, bool spliced)
+				    struct srd_claim claim)
 {
-	struct srd_claim claim = { .length = length, .spliced = spliced, .keep_error = keep_error };
 	struct srd_endpoint remote __uninitialized, *named = msg->msg_name ? &remote : NULL;
 	struct srd_request request __uninitialized;
 	struct ubuf_info *notice = NULL;
@@ -262,6 +261,7 @@ static __always_inline int send_one(struct srd_sock *ssk, struct msghdr *msg, si
 		return -EOPNOTSUPP;
 	if (unlikely(length > SRD_MESSAGE_MAX))
 		return -EMSGSIZE;
+	claim.length = length;
 	err = read_request(ssk, msg, &request);
 	if (!err && named)
 		err = read_destination(ssk, msg, request.interface, named);
@@ -288,10 +288,25 @@ static __always_inline int send_one(struct srd_sock *ssk, struct msghdr *msg, si
 	return err;
 }
 
-/* Sends the pages of @msg by reference. With @keep_error, a pending error is not used up. */
-int srd_send_pages(struct srd_sock *ssk, struct msghdr *msg, bool keep_error)
+/* Sends the pages of @msg by reference. The last two are as in struct srd_claim. */
+int srd_send_pages(struct srd_sock *ssk, struct msghdr *msg, bool keep_error, bool overdraws)
 {
-	return send_one(ssk, msg, msg_data_left(msg), keep_error, true);
+	return send_one(ssk, msg, msg_data_left(msg), (struct srd_claim){
+		.spliced = true, .keep_error = keep_error, .overdraws = overdraws });
+}
+
+/* Waits or fails as an empty send to the connected peer would, but sends nothing. */
+int srd_send_await_room(struct srd_sock *ssk, int flags)
+{
+	struct srd_request request = {};
+	struct srd_claim claim = {};
+	struct srd_channel *channel = claim_room(ssk, NULL, &request, &claim, flags);
+
+	if (IS_ERR(channel))
+		return PTR_ERR(channel);
+	srd_sndbuf_unreserve(channel, &claim);
+	srd_channel_put(channel);
+	return 0;
 }
 
 int srd_sendmsg(struct socket *sock, struct msghdr *msg, size_t length)
@@ -303,11 +318,12 @@ int srd_sendmsg(struct socket *sock, struct msghdr *msg, size_t length)
 	if (unlikely(msg->msg_flags & MSG_SPLICE_PAGES))
 		return srd_splice(sock, &msg->msg_iter, msg->msg_flags);
 	if (likely(!more && !READ_ONCE(ssk->sndbuf.batch_count))) {
-		result = send_one(ssk, msg, length, false, false);
+		result = send_one(ssk, msg, length, (struct srd_claim){});
 	} else {
 		result = enter_batch(ssk, more);
 		if (result >= 0)
-			result = send_one(ssk, msg, length, result, false);
+			result = send_one(ssk, msg, length,
+					  (struct srd_claim){ .keep_error = result });
 		if (result < 0 || !more)
 			leave_batch(ssk);
 	}

@@ -154,11 +154,14 @@ static bool has_headroom(const struct srd_sock *ssk, const struct srd_account *a
 }
 
 /* A destination that holds nothing is let in, so one that is refused has room to come back. */
-static bool has_memory(struct srd_sock *ssk, const struct srd_account *account, u32 length)
+static bool has_memory(struct srd_sock *ssk, const struct srd_account *account,
+		       const struct srd_claim *claim)
 {
-	if (likely(srd_memory_take(ssk, length + MESSAGE_OVERHEAD, !account->charged)))
+	u32 cost = claim->length + MESSAGE_OVERHEAD;
+
+	if (likely(srd_memory_take(ssk, cost, !account->charged || claim->overdraws)))
 		return true;
-	ssk->memory.send_wanted = min_not_zero(ssk->memory.send_wanted, length + MESSAGE_OVERHEAD);
+	ssk->memory.send_wanted = min_not_zero(ssk->memory.send_wanted, cost);
 	return false;
 }
 
@@ -202,9 +205,9 @@ static int try_reserve(struct srd_channel *channel, const struct srd_claim *clai
 	err = srd_failure_take(ssk, channel, claim->ordered, claim->keep_error);
 	if (!err && unlikely(READ_ONCE(ssk->sk.sk_shutdown) & SEND_SHUTDOWN))
 		err = -EPIPE;
-	if (likely(!err) && (likely(has_room(ssk, account, charge)) ||
+	if (likely(!err) && (likely(has_room(ssk, account, charge)) || claim->overdraws ||
 			     (claim->urgent && has_headroom(ssk, account, charge))) &&
-	    has_memory(ssk, account, claim->length)) {
+	    has_memory(ssk, account, claim)) {
 		add_charge(ssk, account, claim);
 		was_stalled = sndbuf->stalled;
 		sndbuf->stalled = false;

@@ -14,6 +14,7 @@ struct srd_claim {
 	bool urgent;
 	bool spliced;		/* its pages are lent, with no notice */
 	bool keep_error;	/* a pending error is returned, but not used up */
+	bool overdraws;		/* it is let in even if the buffer is full */
 };
 
 void srd_sndbuf_init(struct srd_sock *ssk);

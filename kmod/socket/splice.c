@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/bvec.h>
-#include <linux/file.h>
 
 #include "core/overrides.h"
 #include "socket/calls.h"
@@ -18,6 +17,7 @@ struct srd_splice {
 	u32 length;
 	struct page_frag copies;
 	bool continues;		/* the call has sent something, and so would hide an error */
+	bool overdrew;		/* the last message did not wait for room, so the next one must */
 };
 
 static struct srd_splice *splice_of(struct srd_sock *ssk)
@@ -118,13 +118,13 @@ static int add_parts(struct srd_splice *splice, struct iov_iter *from, u32 lengt
 	return 0;
 }
 
-static int send_parts(struct srd_sock *ssk, struct srd_splice *splice, int flags)
+static int send_parts(struct srd_sock *ssk, struct srd_splice *splice, int flags, bool overdraws)
 {
 	struct msghdr msg = { .msg_flags = flags & MSG_DONTWAIT };
 	int result;
 
 	iov_iter_bvec(&msg.msg_iter, ITER_SOURCE, splice->parts, splice->count, splice->length);
-	result = srd_send_pages(ssk, &msg, splice->continues);
+	result = srd_send_pages(ssk, &msg, splice->continues, overdraws);
 	/* One that can never go is dropped, but only with an error that will be seen. */
 	if (result >= 0 || (result == -EMSGSIZE && !splice->continues))
 		truncate_parts(splice, 0);
@@ -165,9 +165,13 @@ int srd_splice(struct socket *sock, struct iov_iter *from, int flags)
 
 	before = splice->length;
 	taken = min_t(size_t, offered, limit - min_t(u32, before, limit));
-	err = add_parts(splice, from, taken);
+	err = splice->overdrew ? srd_send_await_room(ssk, flags) : 0;
+	if (!err) {
+		splice->overdrew = false;
+		err = add_parts(splice, from, taken);
+	}
 	if (!err && (!(flags & MSG_MORE) || splice->length >= limit))
-		err = send_parts(ssk, splice, flags);
+		err = send_parts(ssk, splice, flags, false);
 	if (err)
 		truncate_parts(splice, before);
 	splice->continues = !err && ((flags & MSG_MORE) || taken < offered);
@@ -175,7 +179,19 @@ int srd_splice(struct socket *sock, struct iov_iter *from, int flags)
 	return err ?: taken;
 }
 
-/* The file was shorter than sendfile() thought. Should this fail, the next splice goes on. */
+/* No call is left to return @error, so the message fails as an accepted one does. */
+static void fail_parts(struct srd_sock *ssk, struct srd_splice *splice, int error)
+{
+	truncate_parts(splice, 0);
+	spin_lock_bh(&ssk->lock);
+	if (!cmpxchg(&ssk->sk.sk_err, 0, error))
+		ssk->error_ordered = false;
+	spin_unlock_bh(&ssk->lock);
+	srd_count(srd_sock_net(ssk), tx_failed);
+	sk_error_report(&ssk->sk);
+}
+
+/* The file was shorter than sendfile() thought. That call will say that it has sent it all. */
 void srd_splice_end(struct socket *sock)
 {
 	struct srd_sock *ssk = srd_sk(sock->sk);
@@ -183,8 +199,13 @@ void srd_splice_end(struct socket *sock)
 
 	if (!splice || mutex_lock_interruptible(&splice->lock))
 		return;
-	if (splice->length)
-		send_parts(ssk, splice, sock->file->f_flags & O_NONBLOCK ? MSG_DONTWAIT : 0);
+	if (splice->length) {
+		int err = send_parts(ssk, splice, MSG_DONTWAIT, true);
+
+		if (err)
+			fail_parts(ssk, splice, -err);
+		splice->overdrew = !err;
+	}
 	splice->continues = false;
 	mutex_unlock(&splice->lock);
 }
