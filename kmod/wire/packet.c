@@ -52,6 +52,7 @@ static noinline void end_run(struct srd_packet *packet, const struct srd_data_he
 	u32 gap = header->probe.common.extension_words * 4;
 	struct srd_data_header plain = *header;
 	u32 payload = packet->payload + size - sizeof(plain) - gap;
+	int err;
 
 	plain.probe.common.extension_words = 0;
 	if (gap > SRD_EXTENSIONS_MAX || size <= sizeof(plain) + gap ||
@@ -59,9 +60,10 @@ static noinline void end_run(struct srd_packet *packet, const struct srd_data_he
 	    !srd_cursor_copy(&cursor, headers->bytes + sizeof(plain), gap))
 		return;
 	headers->length += gap;
-	if (srd_headers_check(headers, payload, &packet->extensions) ||
-	    packet->extensions.of[SRD_X_PACK]) {
-		headers->length -= gap;
+	err = srd_headers_check(headers, payload, &packet->extensions);
+	/* Credit counts this length for every packet of the run. */
+	headers->length -= gap;
+	if (err || packet->extensions.of[SRD_X_PACK]) {
 		memset(&packet->extensions, 0, sizeof(packet->extensions));
 		return;
 	}
