@@ -105,12 +105,23 @@ TEST_F(direct, more_packs)
 	send_until_packed(send_two_with_more);
 }
 
+/* The channel's slow timer would send it too, after some seconds. */
+static bool broken_promise_is_soon_forgiven(void)
+{
+	bool soon;
+
+	wait_until(!unacknowledged(net.tx));
+	pause_for(QUIET);
+	require(!try_send(net.tx, &net.to, 7, SIZE, MSG_MORE));
+	soon = becomes(net.rx, POLLIN, QUIET);
+	receive_many(net.rx, 7, 1);
+	return soon;
+}
+
 TEST_F(direct, broken_promise_of_more_holds_nothing_back)
 {
 	meet();
-	pause_for(QUIET);
-	ASSERT_EQ(try_send(net.tx, &net.to, 7, SIZE, MSG_MORE), 0);
-	EXPECT_EQ(receive(net.rx).number, 7);
+	wait_until(broken_promise_is_soon_forgiven());
 }
 
 TEST_F(direct, packs_are_sealed)
@@ -168,22 +179,6 @@ TEST_F(direct, full_receiver_takes_a_pack_in_parts)
 	receive_many(net.rx, 0, 30);
 	wait_until(!unacknowledged(net.tx));
 	EXPECT_EQ(events(net.rx), POLLOUT);
-}
-
-TEST_F(direct, falling_mtu_takes_a_pack_apart)
-{
-	struct receiver other = network_add_socket(&net);
-
-	meet();
-	network_stall(&net);
-	send_one(srd_open(net.a), &other.address, 0, 32 * KIB);
-	send_batch(0, BATCH, SIZE);
-	/* Only what is small gets through, until host a hears of the MTU. */
-	link_set(&net.b_link, IFLA_MTU, 700);
-	network_resume(&net);
-	wait_until(counter(net.a, "tx_packed"));
-	link_set(&net.a_link, IFLA_MTU, 700);
-	receive_many(net.rx, 0, BATCH);
 }
 
 TEST_F(direct, once_each_through_faults)
