@@ -202,15 +202,20 @@ def control(*extensions: bytes, flags: int = 0) -> bytes:
 
 def data(payload: bytes = b"abcd", *, extension: bytes = b"", flags: int = 0, number: int = NUMBER,
          flow: int = 1, port: int = 7, lag: int = 0, mode: int = 0, message_flags: int = 0,
-         offset: int = 0) -> bytes:
+         offset: int = 0, message: int = 3) -> bytes:
     return struct.pack("!4B4x3Q2HIH2B2I", 1, DATA, flags, len(extension) // 4, 0x1122334455667788,
-                       number, flow, port, 8, 3, lag, mode, message_flags, 4, offset) + \
+                       number, flow, port, 8, message, lag, mode, message_flags, 4, offset) + \
         extension + payload
 
 
 def ack(*ranges: tuple[int, int]) -> bytes:
     return struct.pack("!4BQ12x", 1, 6 + len(ranges), 0, len(ranges), NUMBER) + \
         b"".join(struct.pack("!2H", *span) for span in ranges)
+
+
+def pack(*lengths: int) -> bytes:
+    padded = lengths + (0,) * (len(lengths) % 2)
+    return struct.pack(f"!3Bx{len(padded)}H", 10, 1 + len(padded) // 2, len(lengths), *padded)
 
 
 def frame(datagram: bytes, missing: int = 0) -> bytes:
@@ -259,6 +264,19 @@ def each_rule_of_validity() -> None:
         (control(ack((0, 0))), "malformed: Empty ack range"),
         (control(ack((0, 2), (1, 1))), "malformed: Ack ranges overlap"),
         (control(ack((0, 2), (2, 65534))), "malformed: Ack reaches too far back"),
+        (data(extension=pack(4, *[0] * 63), mode=1), ""),
+        (data(extension=pack(4, *[0] * 64)), "malformed: Bad number of packed messages"),
+        (data(extension=pack()), "malformed: Bad number of packed messages"),
+        (data(extension=bytes([10, 1, 1, 0])), "malformed: Bad number of packed messages"),
+        (control(pack(0)), "malformed: This packet cannot be a pack"),
+        (data(extension=pack(4), mode=2), "malformed: This packet cannot be a pack"),
+        (data(extension=pack(4), message_flags=2), "malformed: This packet cannot be a pack"),
+        (data(extension=pack(1, 2)), "malformed: Packed lengths do not add up"),
+        (data(b"abc", extension=pack(1, 2)), "malformed: Packed lengths do not add up"),
+        (data(b"abc", extension=pack(2, 2)), "malformed: Packed lengths do not add up"),
+        (data(extension=pack(2, 2), message=2**32 - 2), ""),
+        (data(extension=pack(2, 2), message=2**32 - 1),
+         "malformed: Packed message number out of range"),
     ]
     frames = [frame(datagram) for datagram, _ in cases]
     packets = dissect_frames((whole, len(whole)) for whole in frames)
@@ -267,15 +285,23 @@ def each_rule_of_validity() -> None:
         assert fault in packet.info, packet.info
 
 
+def packs() -> None:
+    whole = frame(data(extension=pack(1, 0, 3) + ack((0, 1))))
+    packet, = dissect_frames([(whole, len(whole))])
+    tap.equal((packet["pack.count"], packet.numbers("pack.length")), (3, [1, 0, 3]))
+    tap.equal(packet.info,
+              f"DATA 7 → 8 Msg=3 Off=0 Len=4/4 Num={NUMBER}, PACK Count=3, ACK {NUMBER} Count=1")
+
+
 def cut_at_every_length() -> None:
     """By the capture, which is no fault; by a switch; and by a faulty sender."""
-    whole = data(b"abcd" + bytes(44), extension=ack((0, 1), (5, 2)), flags=0x80)
+    whole = data(b"abcd" + bytes(44), extension=ack((0, 1), (5, 2)) + pack(1, 3), flags=0x80)
     sizes = range(1, len(whole))
     frames = [(frame(whole), 28 + size) for size in sizes]
     frames += [(frame(whole[:size], len(whole) - size), 28 + size) for size in sizes]
-    frames += [(frame(whole[:size]), 28 + size) for size in range(1, len(whole) - 3)]
+    frames += [(frame(whole[:size]), 28 + size) for size in sizes]
     tap.equal([packet.faults() for packet in dissect_frames(frames)],
-              [[]] * len(sizes) + [["trimmed"]] * len(sizes) + [["malformed"]] * (len(whole) - 4))
+              [[]] * len(sizes) + [["trimmed"]] * len(sizes) + [["malformed"]] * len(sizes))
 
 
 def aggregate_of_acks() -> None:
@@ -288,5 +314,5 @@ def aggregate_of_acks() -> None:
 data_packets_sent()
 tap.run([every_packet_is_found_and_sound, payloads_make_up_the_message, first_contact,
          acks_name_what_was_sent, other_extensions, trimmed_packets_on_another_port,
-         delivery_modes, sealed_packets, key_refusals, each_rule_of_validity, cut_at_every_length,
-         aggregate_of_acks])
+         delivery_modes, sealed_packets, key_refusals, each_rule_of_validity, packs,
+         cut_at_every_length, aggregate_of_acks])

@@ -10,8 +10,9 @@ local CONTROL, PROBE, DATA = 0, 1, 2
 local UDP_HEADER, COMMON_HEADER, TRAILER = 8, 4, 44
 local TOKEN_OFFSET, TOKEN_SIZE = 8, 8
 local MOST_EXTENSION_WORDS, MOST_RANGES, MOST_LAG, FIRST_CRITICAL = 100, 64, 65535, 128
+local MOST_PACKED, MESSAGE_LIMIT = 64, 2 ^ 32
 local NUMBER_LIMIT = UInt64(0, 0x80000000)
-local DEMAND, SEALED = 0x02, 0x80
+local DEMAND, SEALED, VOID = 0x02, 0x80, 0x02
 
 local TYPES = { [CONTROL] = "CONTROL", [PROBE] = "PROBE", [DATA] = "DATA" }
 local HEADER_SIZES = { [CONTROL] = COMMON_HEADER, [PROBE] = 24, [DATA] = 52 }
@@ -82,7 +83,7 @@ local HEADER = {
 	integer("message", 36, 4, "Message"),
 	integer("message_lag", 40, 2, "Message lag"),
 	integer("mode", 42, 1, "Mode", MODES),
-	flags("message_flags", 43, "Message flags", { { "GAP", 0x01 }, { "VOID", 0x02 } }),
+	flags("message_flags", 43, "Message flags", { { "GAP", 0x01 }, { "VOID", VOID } }),
 	integer("length", 44, 4, "Message length"),
 	integer("offset", 48, 4, "Offset"),
 }
@@ -99,6 +100,9 @@ local RANGE = {
 	integer("ack.range.distance", 0, 2, "Distance"),
 	integer("ack.range.count", 2, 2, "Count"),
 }
+
+local PACKED_SIZE = 2
+local PACKED = { integer("pack.length", 0, PACKED_SIZE, "Message length") }
 
 -- In a summary, $key stands for that member.
 local EXTENSIONS = {
@@ -149,9 +153,12 @@ local EXTENSIONS = {
 		reasons = KEY_REFUSALS,
 		integer("refusal.reason", 2, 1, "Reason", KEY_REFUSALS),
 		integer("refusal.number", 4, 8, "Refused number"),
+	}, {
+		name = "PACK", size = 4, summary = "Count=$count",
+		integer("pack.count", 2, 1, "Messages"),
 	},
 }
-local ACK, SEQUENCE = EXTENSIONS[1], EXTENSIONS[8]
+local ACK, SEQUENCE, PACK = EXTENSIONS[1], EXTENSIONS[8], EXTENSIONS[10]
 
 local extension_names = {}
 for number, extension in ipairs(EXTENSIONS) do
@@ -294,6 +301,29 @@ function Packet:ack_ranges(ack, range, tree)
 	return total
 end
 
+function Packet:pack_lengths(pack, range, tree)
+	local header, total = self.header, 0
+
+	if not self:demand(pack.count >= 1 and pack.count <= MOST_PACKED and
+			   PACK.size + PACKED_SIZE * pack.count <= range:len(),
+			   "Bad number of packed messages") then
+		return
+	end
+	for i = 0, pack.count - 1 do
+		local place = range:range(PACK.size + PACKED_SIZE * i, PACKED_SIZE)
+
+		total = total + read(PACKED, place, tree).length
+	end
+	if self:demand(header.type == DATA and header.mode < FIRST_STATELESS_MODE and
+		       bit.band(header.message_flags, VOID) == 0 and header.source_port > 0,
+		       "This packet cannot be a pack") then
+		self:demand(total == header.length and (self.partial or total == self.payload_size),
+			    "Packed lengths do not add up")
+		self:demand(header.message + pack.count <= MESSAGE_LIMIT,
+			    "Packed message number out of range")
+	end
+end
+
 function Packet:extension(range)
 	local tree = self.tree:add(fields.extension, range)
 	local number = read(EXTENSION_HEAD, range, tree).type
@@ -322,6 +352,8 @@ function Packet:extension(range)
 		text = text .. " Count=" .. self:ack_ranges(values, range, tree)
 	elseif layout == SEQUENCE then
 		self:check_number(values.number)
+	elseif layout == PACK then
+		self:pack_lengths(values, range, tree)
 	elseif layout.reasons then
 		tree:add_proto_expert_info(experts.refused, layout.name .. ": " .. values.reason)
 	end
@@ -406,6 +438,7 @@ function Packet:dissect()
 	if header.offset then
 		self:check_data(header, payload)
 	end
+	self.header, self.payload_size = header, payload
 	self:extensions(fixed, headers)
 	if payload >= 0 then
 		self:payload(header, headers, payload, sealed)
