@@ -176,6 +176,9 @@ bool srd_transmit_again(struct srd_peer *peer, u32 path, struct srd_piece piece,
 	do {
 		if (!srd_transmit_aim(peer, path, source, &shot))
 			return false;
+		/* Aiming is what brings the step up to date, so only now is it known to fit. */
+		if (piece.packed && srd_message_forsake(piece.message))
+			break;
 		piece.length = piece.packed ? left : srd_even_step(left, shot.step);
 		piece.step = piece.length;
 		srd_transmit_data(peer, &shot, &piece, kind, true);
