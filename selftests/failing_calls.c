@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each allocation and each copy of a call fails in turn. The call does all its work or none. */
 #include <sys/klog.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 
 #include "lib/test.h"
 #include "lib/injection.h"
@@ -82,6 +84,37 @@ static void settle_send(int error)
 	net.tx = srd_open(net.a);
 }
 
+/* So many pages need a list of their own. */
+#define LENT_SIZE	(2 * SIZE)
+
+static int file;
+
+static int send_lent(void)
+{
+	return try_send(net.tx, NULL, attempt, LENT_SIZE, MSG_ZEROCOPY);
+}
+
+static int send_file(void)
+{
+	/* The first few bytes are copied, and the rest referred to. */
+	off_t at = 4 * KIB - 100;
+	char data[LENT_SIZE];
+	int sent;
+
+	message_write(data, attempt, LENT_SIZE);
+	require(pwrite(file, data, LENT_SIZE, at) == LENT_SIZE);
+	sent = result(sendfile(net.tx, file, &at, LENT_SIZE));
+	return sent < 0 ? sent : 0;
+}
+
+static void settle_lent(int error)
+{
+	if (!error)
+		receive_many(net.rx, attempt, 1);
+	wait_until(!unacknowledged(net.tx));
+	require(!(events(net.rx) & POLLIN));
+}
+
 static int batch_sent;
 
 static int send_batch(void)
@@ -145,6 +178,17 @@ TEST_F(failing, calls_on_a_socket)
 	set_option(net.rx, SOL_SOCKET, SO_TIMESTAMP, 1);
 	settle_read(0);
 	FAIL_EACH(read_message, settle_read);
+}
+
+TEST_F(failing, sending_without_a_copy)
+{
+	network_direct(&net, AF_INET);
+	ASSERT_EQ(try_connect(net.tx, net.to), 0);
+	deliver(net.tx, NULL, net.rx, SIZE);
+	set_option(net.tx, SOL_SRD, SRD_ZEROCOPY, 1);
+	FAIL_EACH(send_lent, settle_lent);
+	file = must(memfd_create("message", 0));
+	FAIL_EACH(send_file, settle_lent);
 }
 
 static int open_socket(void)

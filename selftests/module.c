@@ -206,6 +206,32 @@ TEST_F(module, unload_with_packets_in_a_queue)
 	wait_until(!link_exists(&net.b_link));
 }
 
+static long unload(long unused)
+{
+	return module_unload();
+}
+
+/* Such a packet holds its socket, which only the module can free. */
+TEST_F(module, unload_waits_for_a_zerocopy_packet_in_a_queue)
+{
+	struct task *unloader;
+
+	network_direct(&net, AF_INET);
+	deliver(net.tx, &net.to, net.rx, 100);
+	set_option(net.tx, SOL_SRD, SRD_ZEROCOPY, 1);
+	link_impair(&net.a_link, (struct faults){ .delay = 2 * DEADLINE });
+	ASSERT_EQ(try_send(net.tx, &net.to, 0, 10 * KIB, MSG_ZEROCOPY), 0);
+	close(net.tx);
+	close(net.rx);
+	unloader = task_start(unload, 0);
+	wait_until(!host_udp_port_taken(net.a, DEFAULT_UDP_PORT));
+	pause_for(10 * QUIET);
+	EXPECT_FALSE(unloader->done);
+	link_repair(&net.a_link);
+	ASSERT_EQ(task_finish(unloader), 0);
+	require_no_trace(net.a);
+}
+
 TEST_F(module, load_fails_if_the_udp_port_is_taken)
 {
 	static const int families[] = { AF_INET, AF_INET6 };
