@@ -60,6 +60,7 @@
 #include "channel/finish.c"
 #include "channel/image.c"
 #include "channel/inbound.c"
+#include "channel/intake.c"
 #include "channel/lent.c"
 #include "channel/message.c"
 #include "channel/order.c"

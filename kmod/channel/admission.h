@@ -47,4 +47,11 @@ static inline enum srd_rejection srd_admission_ignore(struct srd_peer *peer,
 	return SRD_IGNORED;
 }
 
+static inline enum srd_rejection srd_admission_too_scattered(struct srd_peer *peer,
+							     const struct srd_packet *packet)
+{
+	srd_peer_drop(peer, rx_too_scattered, packet->count);
+	return SRD_IGNORED;
+}
+
 #endif /* SRD_CHANNEL_ADMISSION_H */

@@ -56,6 +56,11 @@ void srd_receivers_detach(struct srd_channel *channel);
 void srd_receivers_resume(struct srd_channel *channel, u32 room);
 u64 srd_receivers_check(struct srd_channel *channel);
 
+/* reassembly.c */
+enum srd_rejection srd_reassembly_add(struct srd_peer *peer, struct srd_receiver *receiver,
+				      struct srd_packet *packet, bool *duplicate);
+void srd_reassembly_drop(struct srd_receiver *receiver, u32 number);
+
 /* order.c */
 void srd_order_hold(struct srd_receiver *receiver, struct srd_inbound *inbound);
 void srd_order_advance(struct srd_receiver *receiver, u32 length);
