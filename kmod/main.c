@@ -80,8 +80,8 @@ static void __net_exit srd_net_exit(struct net *net)
 	int gauge;
 
 	for (gauge = 0; gauge < SRD_GAUGE_COUNT; gauge++)
-		WARN_ONCE(atomic_read(&sn->gauges[gauge]), "gauge %d ended at %d\n", gauge,
-			  atomic_read(&sn->gauges[gauge]));
+		WARN_ONCE(atomic_long_read(&sn->gauges[gauge]), "gauge %d ended at %ld\n", gauge,
+			  atomic_long_read(&sn->gauges[gauge]));
 	srd_peers_exit(sn);
 	free_net(sn);
 }

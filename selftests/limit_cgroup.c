@@ -77,7 +77,7 @@ TEST_F(grouped, messages_are_charged_until_they_are_read)
 
 	move_receiver_into_group();
 	network_resume(&net);
-	wait_until(!counter(net.a, "memory_kib"));
+	wait_until(!counter(net.a, "memory_bytes"));
 	wait_until(charged() >= COUNT * SIZE && charged() <= COUNT * SIZE * 5 / 4);
 	receive_many(net.rx, 0, COUNT);
 	close(net.rx);

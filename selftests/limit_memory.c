@@ -11,7 +11,7 @@
 
 static int memory_of(struct host *host)
 {
-	return counter(host, "memory_kib") * KIB;
+	return counter(host, "memory_bytes");
 }
 
 /* Takes all of host a's memory with messages that cannot leave. */

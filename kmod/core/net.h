@@ -33,7 +33,7 @@ struct srd_net {
 	struct srd_overrides __rcu *overrides;	/* or NULL */
 	struct srd_policy __rcu *policy;	/* or NULL */
 	u32 generation;				/* counts changes to those three */
-	atomic_t gauges[SRD_GAUGE_COUNT];
+	atomic_long_t gauges[SRD_GAUGE_COUNT];
 	/* Serialises changes to the configuration, the keys and @listener. Readers do without. */
 	struct mutex mutex;
 };
@@ -48,6 +48,7 @@ static inline struct srd_net *srd_net(const struct net *net)
 #define srd_setting(sn, id)	READ_ONCE((sn)->settings[SRD_SETTING_##id])
 #define srd_count_n(sn, name, n) this_cpu_add((sn)->counters->value[SRD_STAT_##name], n)
 #define srd_count(sn, name)	srd_count_n(sn, name, 1)
+#define srd_gauge(sn, name)	atomic_long_read(&(sn)->gauges[SRD_STAT_##name])
 
 /* Counts and traces @n packets thrown away. @hosts may be NULL. */
 #define srd_drop(sn, hosts, cause, n) do { \
@@ -68,15 +69,15 @@ static inline void srd_drop_for_error(struct srd_net *sn, const struct srd_hosts
 /* Raises a gauge, unless it has reached @limit. */
 static inline bool srd_gauge_take(struct srd_net *sn, enum srd_gauge_id gauge, u64 limit)
 {
-	if (atomic_inc_return(&sn->gauges[gauge]) <= limit)
+	if (atomic_long_inc_return(&sn->gauges[gauge]) <= limit)
 		return true;
-	atomic_dec(&sn->gauges[gauge]);
+	atomic_long_dec(&sn->gauges[gauge]);
 	return false;
 }
 
 static inline void srd_gauge_return(struct srd_net *sn, enum srd_gauge_id gauge)
 {
-	atomic_dec(&sn->gauges[gauge]);
+	atomic_long_dec(&sn->gauges[gauge]);
 }
 
 #endif /* SRD_CORE_NET_H */

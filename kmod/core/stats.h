@@ -114,7 +114,7 @@
 	X(channels, "Channels") \
 	X(flows, "Incoming flows remembered") \
 	X(scattered_flows, "Those that may have more gaps than usual") \
-	X(memory_kib, "KiB charged for sockets' messages and channels") \
+	X(memory_bytes, "Bytes charged for sockets' messages and channels") \
 	X(sender_keys, "Keys derived for other hosts")
 
 #define SRD_STAT_ID(name, ...) SRD_STAT_##name,

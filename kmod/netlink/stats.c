@@ -21,7 +21,7 @@ static bool put_stat(struct sk_buff *skb, struct srd_net *sn, int row)
 	int cpu;
 
 	if (gauge)
-		value = atomic_read(&sn->gauges[row - SRD_COUNTER_COUNT]);
+		value = atomic_long_read(&sn->gauges[row - SRD_COUNTER_COUNT]);
 	else
 		for_each_possible_cpu(cpu)
 			value += READ_ONCE(per_cpu_ptr(sn->counters, cpu)->value[row]);

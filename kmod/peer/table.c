@@ -168,7 +168,7 @@ static bool is_unused(const struct srd_peer *peer)
 
 static bool is_nearly_full(struct srd_net *sn)
 {
-	return atomic_read(&sn->gauges[SRD_STAT_peers]) * 4ULL > srd_setting(sn, MAX_PEERS) * 3;
+	return srd_gauge(sn, peers) * 4ULL > srd_setting(sn, MAX_PEERS) * 3;
 }
 
 /* Keeps room for new peers. To be forgotten early is as safe as to be flushed. */

@@ -207,7 +207,7 @@ noinline struct srd_peer *srd_token_admit(struct srd_net *sn, struct srd_peer *p
 		return peer;
 	}
 	/* Making room voids unused tokens, and only a sender with none is sure to lose nothing. */
-	if (!peer && atomic_read(&sn->gauges[SRD_STAT_peers]) >= srd_setting(sn, MAX_PEERS)) {
+	if (!peer && srd_gauge(sn, peers) >= srd_setting(sn, MAX_PEERS)) {
 		srd_count(sn, limit_peers);
 		srd_drop(sn, hosts, rx_over_limit, packet->count);
 		return NULL;

@@ -34,9 +34,9 @@ void srd_memory_prepare_proto(struct proto *proto)
 	proto->sysctl_wmem = &proto_guarantee;
 }
 
-static atomic_t *memory_gauge(const struct srd_sock *ssk)
+static atomic_long_t *memory_gauge(const struct srd_sock *ssk)
 {
-	return &srd_sock_net(ssk)->gauges[SRD_STAT_memory_kib];
+	return &srd_sock_net(ssk)->gauges[SRD_STAT_memory_bytes];
 }
 
 static bool namespace_has(const struct srd_sock *ssk, u64 bytes)
@@ -44,7 +44,7 @@ static bool namespace_has(const struct srd_sock *ssk, u64 bytes)
 	u64 limit = srd_setting(srd_sock_net(ssk), MAX_MEMORY) ?:
 		    (u64)totalram_pages() / AUTO_SHARE << PAGE_SHIFT;
 
-	return (u64)atomic_read(memory_gauge(ssk)) * SZ_1K + bytes <= limit;
+	return atomic_long_read(memory_gauge(ssk)) + bytes <= limit;
 }
 
 /* With bottom halves off the core forces every charge through, so look first. */
@@ -74,7 +74,7 @@ static bool charge_pages(struct srd_sock *ssk, u32 bytes)
 	if (!__sk_mem_schedule(&ssk->sk, bytes, SK_MEM_RECV))
 		return false;
 	sk_mem_charge(&ssk->sk, bytes);
-	atomic_add(bytes / SZ_1K, memory_gauge(ssk));
+	atomic_long_add(bytes, memory_gauge(ssk));
 	ssk->memory.charged += bytes;
 	return true;
 }
@@ -87,7 +87,7 @@ static void keep_reserve(struct srd_sock *ssk, u32 reserve)
 		u32 bytes = min_t(u64, ssk->memory.charged - kept, SZ_1G);
 
 		sk_mem_uncharge(&ssk->sk, bytes);
-		atomic_sub(bytes / SZ_1K, memory_gauge(ssk));
+		atomic_long_sub(bytes, memory_gauge(ssk));
 		ssk->memory.charged -= bytes;
 	}
 }

@@ -157,7 +157,7 @@ TEST_F_TIMEOUT(direct, all_that_is_idle_goes_in_the_end, 300)
 	EXPECT_EQ(try_send(net.tx, &other.address, 0, SIZE, 0), -ENOBUFS);
 	pause_for(15 * SECOND);
 	EXPECT_EQ(counter(net.a, "channels") + counter(net.b, "channels"), 0);
-	EXPECT_EQ(counter(net.a, "memory_kib") + counter(net.b, "memory_kib"), 0);
+	EXPECT_EQ(counter(net.a, "memory_bytes") + counter(net.b, "memory_bytes"), 0);
 	deliver(net.tx, &other.address, other.fd, SIZE);
 
 	pause_for(15 * SECOND);

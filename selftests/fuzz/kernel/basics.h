@@ -71,6 +71,10 @@ typedef int (*cmp_func_t)(const void *a, const void *b);
 #define atomic_inc_return(atomic)	(++(atomic)->counter)
 #define atomic_dec(atomic)		require((atomic)->counter-- > 0)
 
+#define atomic_long_read		atomic_read
+#define atomic_long_inc_return		atomic_inc_return
+#define atomic_long_dec			atomic_dec
+
 typedef atomic_t refcount_t;
 #define refcount_set(count, to)		((count)->counter = (to))
 #define refcount_read(count)		((count)->counter)

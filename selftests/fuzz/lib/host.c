@@ -86,7 +86,7 @@ void host_stop(struct host *host)
 	srd_granter_exit(&host->sn);
 	kernel_rest();
 	for (int gauge = 0; gauge < SRD_GAUGE_COUNT; gauge++)
-		require(!atomic_read(&host->sn.gauges[gauge]));
+		require(!atomic_long_read(&host->sn.gauges[gauge]));
 }
 
 void host_configure(struct host *host, enum srd_setting_id setting, u64 value)
