@@ -145,4 +145,13 @@ TEST_F(confined, receiving)
 	deliver(net.tx, &net.to, net.rx, SIZE);
 }
 
+TEST_F(confined, refused_host_uses_up_nothing)
+{
+	drop_host(BPF_CGROUP_INET_INGRESS, net.a_link.address);
+	for (int mode = SRD_UNORDERED; mode <= SRD_IDEMPOTENT; mode++)
+		EXPECT_EQ(refusal_of(with_mode(mode)), ECONNREFUSED);
+	EXPECT_EQ(counter(net.b, "channels"), 0);
+	EXPECT_EQ(counter(net.b, "flows"), 0);
+}
+
 TEST_HARNESS_MAIN

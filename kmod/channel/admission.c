@@ -1,11 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "channel/admission.h"
+#include "core/policy.h"
 
-noinline bool srd_admission_is_reply(struct srd_peer *peer, const struct srd_packet *packet)
+static noinline bool is_reply(struct srd_peer *peer, const struct srd_packet *packet)
 {
 	struct sock *sk = srd_admission_socket(peer, packet);
 
 	return sk && srd_channel_is_solicited(peer, sk, packet->headers.data.source_port);
+}
+
+/* Asked when a flow seeks a socket. srd_receivers_review() covers those that have one. */
+static bool is_denied(struct srd_peer *peer, const struct srd_packet *packet)
+{
+	return !srd_policy_admits(peer->sn, &peer->hosts.remote,
+				  packet->headers.data.destination_port) &&
+	       !is_reply(peer, packet);
 }
 
 bool srd_receivers_await(struct srd_net *sn, const struct srd_packet *packet)
@@ -23,16 +32,24 @@ bool srd_receivers_await(struct srd_net *sn, const struct srd_packet *packet)
 
 static struct srd_channel *open_for(struct srd_peer *peer, const struct srd_packet *packet)
 {
-	const struct srd_data_header *data = &packet->headers.data;
 	struct sock *sk;
 
-	if (unlikely(!data->destination_port))
+	if (unlikely(!packet->headers.data.destination_port))
 		return srd_tunnel_takes(peer, packet) ? srd_tunnel_channel(peer) :
 							ERR_PTR(-ECONNREFUSED);
 	sk = srd_admission_socket(peer, packet);
 	if (!sk)
 		return ERR_PTR(-ECONNREFUSED);
-	return srd_channel_open(peer, sk, data->destination_port, data->source_port);
+	return srd_channel_accept(peer, sk, packet);
+}
+
+/* What to tell the sender of @packet, which met @error on its way to a socket. */
+enum srd_rejection srd_admission_verdict(struct srd_peer *peer, const struct srd_packet *packet,
+					 int error)
+{
+	if (error == -ECONNREFUSED)
+		return SRD_REJECT_NO_SOCKET;
+	return error == -EPERM ? SRD_REJECT_FILTERED : srd_admission_ignore(peer, packet, error);
 }
 
 /* Lends the channel that takes @packet, or returns NULL and says why. */
@@ -42,15 +59,28 @@ struct srd_channel *srd_admission_find(struct srd_peer *peer, const struct srd_p
 	struct srd_channel *channel;
 
 	*verdict = SRD_DENIED;
-	if (srd_admission_is_denied(peer, packet))
+	if (is_denied(peer, packet))
 		return NULL;
 	channel = open_for(peer, packet);
-	*verdict = SRD_REJECT_NO_SOCKET;
 	if (!IS_ERR(channel))
 		return channel;
-	if (PTR_ERR(channel) != -ECONNREFUSED)
-		*verdict = srd_admission_ignore(peer, packet, PTR_ERR(channel));
+	*verdict = srd_admission_verdict(peer, packet, PTR_ERR(channel));
 	return NULL;
+}
+
+/* May a flow be opened for @packet? A host that is not let in must use up none. */
+enum srd_rejection srd_admission_screen(struct srd_peer *peer, const struct srd_packet *packet)
+{
+	struct sock *sk;
+	int err;
+
+	if (unlikely(!packet->headers.data.destination_port))
+		return srd_tunnel_takes(peer, packet) ? SRD_ACCEPTED : SRD_REJECT_NO_SOCKET;
+	if (is_denied(peer, packet))
+		return SRD_DENIED;
+	sk = srd_admission_socket(peer, packet);
+	err = sk ? srd_filter_headers(sk, packet) : -ECONNREFUSED;
+	return err ? srd_admission_verdict(peer, packet, err) : SRD_ACCEPTED;
 }
 
 /* Reserves room at the next of the sockets that share the port, unless that is @home's. */
@@ -63,7 +93,7 @@ static struct srd_channel *spread(struct srd_channel *home, const struct srd_pac
 	sk = srd_port_spread(home->sk, home->spread_turn++, ntohl(packet->headers.data.length));
 	if (sk == home->sk)
 		return NULL;
-	channel = srd_channel_open(peer, sk, home->local_port, home->remote.port);
+	channel = srd_channel_accept(peer, sk, packet);
 	if (IS_ERR(channel) || srd_rcvbuf_admit(channel, packet, SRD_ADMIT_IF_ROOM))
 		return NULL;
 	channel->active_at = peer->now;

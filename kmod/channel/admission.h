@@ -4,9 +4,10 @@
 #define SRD_CHANNEL_ADMISSION_H
 
 #include "channel/owner.h"
-#include "core/policy.h"
 
-bool srd_admission_is_reply(struct srd_peer *peer, const struct srd_packet *packet);
+enum srd_rejection srd_admission_screen(struct srd_peer *peer, const struct srd_packet *packet);
+enum srd_rejection srd_admission_verdict(struct srd_peer *peer, const struct srd_packet *packet,
+					 int error);
 struct srd_channel *srd_admission_find(struct srd_peer *peer, const struct srd_packet *packet,
 				       enum srd_rejection *verdict);
 enum srd_rejection srd_admission_begin(struct srd_channel *home, const struct srd_packet *packet,
@@ -21,22 +22,6 @@ static inline struct sock *srd_admission_socket(struct srd_peer *peer,
 
 	return srd_port_lookup(peer->sn, &packet->arrival, data->destination_port,
 			       data->source_port);
-}
-
-/* Asked when a flow seeks a socket. srd_receivers_review() covers those that have one. */
-static inline bool srd_admission_is_denied(struct srd_peer *peer, const struct srd_packet *packet)
-{
-	return !srd_policy_admits(peer->sn, &peer->hosts.remote,
-				  packet->headers.data.destination_port) &&
-	       !srd_admission_is_reply(peer, packet);
-}
-
-/* Is there a socket or a tunnel for @packet? */
-static inline bool srd_admission_is_wanted(struct srd_peer *peer, const struct srd_packet *packet)
-{
-	if (unlikely(!packet->headers.data.destination_port))
-		return srd_tunnel_takes(peer, packet);
-	return srd_admission_socket(peer, packet);
 }
 
 /* The state that @packet needs could not be made. */

@@ -235,17 +235,23 @@ bool srd_channel_is_solicited(struct srd_peer *peer, struct sock *sk, __be16 rem
 	return (channel && channel->solicited) || srd_sock_is_connected(sk, &remote);
 }
 
-/* Finds or makes a channel. It is lent for as long as the peer's lock is held. */
-struct srd_channel *srd_channel_open(struct srd_peer *peer, struct sock *sk, __be16 local_port,
-				     __be16 remote_port)
+/*
+ * Finds or makes the channel for @packet, and lends it for as long as the peer's
+ * lock is held. Gives -EPERM if there is none and the socket's cgroup refuses @packet.
+ */
+struct srd_channel *srd_channel_accept(struct srd_peer *peer, struct sock *sk,
+				       const struct srd_packet *packet)
 {
-	struct srd_endpoint remote = srd_remote_end(&peer->hosts, remote_port);
+	const struct srd_data_header *data = &packet->headers.data;
+	struct srd_endpoint remote = srd_remote_end(&peer->hosts, data->source_port);
 	struct srd_channel *channel;
+	int err;
 
 	channel = srd_sock_find_channel(sk, peer, &remote);
 	if (channel)
 		return channel->orphan ? ERR_PTR(-ECONNREFUSED) : channel;
-	return create(peer, sk, local_port, &remote);
+	err = srd_filter_headers(sk, packet);
+	return err ? ERR_PTR(err) : create(peer, sk, data->destination_port, &remote);
 }
 
 /* Unless it fails, the channel takes over @tunnel. */
@@ -261,14 +267,13 @@ struct srd_channel *srd_channel_open_tunnel(struct srd_peer *peer, struct srd_tu
 	return channel;
 }
 
-/* Returns a reference, or an error. */
+/* @sk is open. Returns a reference, or an error. */
 struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts *hosts,
 					__be16 local_port, __be16 remote_port)
 {
 	struct srd_endpoint remote = srd_remote_end(hosts, remote_port);
 	struct srd_channel *channel;
 	struct srd_peer *peer;
-	u32 count;
 
 	/* Or sends that are refused would still use up the namespace's peers. */
 	if (!srd_sock_may_reach(sk, &remote))
@@ -276,12 +281,14 @@ struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts 
 	peer = srd_peers_lock_or_add(srd_net(sock_net(sk)), hosts);
 	if (IS_ERR(peer))
 		return ERR_CAST(peer);
-	count = peer->flows.channel_count;
-	channel = srd_channel_open(peer, sk, local_port, remote_port);
-	if (!IS_ERR(channel)) {
-		channel->solicited |= peer->flows.channel_count > count;
-		srd_channel_hold(channel);
+	channel = srd_sock_find_channel(sk, peer, &remote);
+	if (!channel) {
+		channel = create(peer, sk, local_port, &remote);
+		if (!IS_ERR(channel))
+			channel->solicited = true;
 	}
+	if (!IS_ERR(channel))
+		srd_channel_hold(channel);
 	srd_peer_unlock(peer);
 	return channel;
 }
@@ -363,7 +370,8 @@ int srd_channel_send(struct srd_channel *channel, struct srd_message *message, b
 
 	message->channel = channel;
 	srd_peer_lock(peer);
-	if (more || message->mode != SRD_UNORDERED || message->priority || message->deadline.expires)
+	if (more || message->mode != SRD_UNORDERED || message->priority ||
+	    message->deadline.expires)
 		err = enqueue(channel, message, more);
 	else
 		srd_sender_send(&channel->sender, message);

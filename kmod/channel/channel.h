@@ -79,8 +79,8 @@ struct srd_channel {
 int srd_channel_cache_create(void);
 void srd_channel_cache_destroy(void);
 
-struct srd_channel *srd_channel_open(struct srd_peer *peer, struct sock *sk, __be16 local_port,
-				     __be16 remote_port);
+struct srd_channel *srd_channel_accept(struct srd_peer *peer, struct sock *sk,
+				       const struct srd_packet *packet);
 struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts *hosts,
 					__be16 local_port, __be16 remote_port);
 struct srd_channel *srd_channel_open_tunnel(struct srd_peer *peer, struct srd_tunnel *tunnel);

@@ -7,12 +7,11 @@
 static noinline enum srd_rejection open_flow(struct srd_peer *peer, const struct srd_packet *packet,
 					     struct srd_receiver **receiver)
 {
+	enum srd_rejection verdict = srd_admission_screen(peer, packet);
 	u64 flow = be64_to_cpu(packet->headers.data.flow);
 
-	if (srd_admission_is_denied(peer, packet))
-		return SRD_DENIED;
-	if (!srd_admission_is_wanted(peer, packet))
-		return SRD_REJECT_NO_SOCKET;
+	if (verdict)
+		return verdict;
 	if (srd_ranges_covers(&peer->flows.seen, flow, flow + 1))
 		return SRD_REJECT_FORGOTTEN;
 	*receiver = srd_receiver_create(peer, &packet->headers.data);

@@ -5,6 +5,7 @@
  */
 #include "channel/admission.h"
 #include "channel/receiver.h"
+#include "core/policy.h"
 #include "peer/control.h"
 
 #define FLOW_MEMORY	SRD_SECONDS(30)

@@ -42,6 +42,8 @@ enum srd_admission {
 enum srd_rejection srd_rcvbuf_admit(struct srd_channel *channel, const struct srd_packet *packet,
 				    enum srd_admission how);
 void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length, bool early);
+/* What the cgroup of @sk makes of the message of @packet: 0, -EPERM or -ENOMEM. */
+int srd_filter_headers(struct sock *sk, const struct srd_packet *packet);
 enum srd_rejection srd_filter(const struct srd_inbound *inbound);
 /* Takes over @inbound and its room, unless the socket has closed. */
 bool srd_rcvbuf_deliver(struct srd_inbound *inbound);

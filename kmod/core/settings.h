@@ -77,7 +77,7 @@ enum srd_transparency {
 	  "The most channels, and the most incoming flows, of one peer") \
 	X(MAX_SOCKET_PEERS, "max-socket-peers", NUMBER, 1, SZ_1M, 12 * SZ_1K, \
 	  "The most hosts that one socket has channels to") \
-	X(MAX_SOCKET_CHANNELS, "max-socket-channels", NUMBER, 1, SZ_16M, SZ_64K, \
+	X(MAX_SOCKET_CHANNELS, "max-socket-channels", NUMBER, 1, SZ_16M, SZ_128K, \
 	  "The most channels of one socket") \
 	X(MAX_MEMORY, "max-memory", BYTES, SZ_64K, 1024ULL * SZ_1G, 0, \
 	  "The most that all sockets hold; auto is an eighth of memory", .zero = "auto")

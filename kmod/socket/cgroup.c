@@ -140,20 +140,16 @@ noinline int __srd_cgroup_filter_send(const struct srd_channel *channel, u32 len
 	return show_to_filters(srd_sk(channel->sk)->stand_in, &seen, GFP_KERNEL);
 }
 
-noinline enum srd_rejection __srd_cgroup_filter_receive(const struct srd_channel *channel,
-							const struct srd_packet *packet)
+noinline int __srd_cgroup_filter_receive(struct sock *sk, const struct srd_packet *packet)
 {
+	const struct srd_data_header *data = &packet->headers.data;
 	const struct srd_arrival *arrival = &packet->arrival;
 	struct sighting seen = {
-		CGROUP_INET_INGRESS, &arrival->hosts, channel->local_port, channel->remote.port,
-		ntohl(packet->headers.data.length), arrival->mark, arrival->ifindex
+		CGROUP_INET_INGRESS, &arrival->hosts, data->destination_port, data->source_port,
+		ntohl(data->length), arrival->mark, arrival->ifindex
 	};
-	int err = show_to_filters(srd_sk(channel->sk)->stand_in, &seen, GFP_ATOMIC | __GFP_NOWARN);
 
-	if (err != -ENOMEM)
-		return err ? SRD_REJECT_FILTERED : SRD_ACCEPTED;
-	srd_peer_drop(channel->peer, rx_no_memory, packet->count);
-	return SRD_IGNORED;
+	return show_to_filters(srd_sk(sk)->stand_in, &seen, GFP_ATOMIC | __GFP_NOWARN);
 }
 
 /* For the current task. A ping has no SRD ports, and appears between the UDP ones. */

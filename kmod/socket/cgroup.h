@@ -14,8 +14,7 @@ void srd_cgroup_exit(struct srd_sock *ssk);
 int srd_cgroup_filter_ping(struct srd_net *sn, const struct srd_hosts *hosts,
 			   const struct dst_entry *route);
 int __srd_cgroup_filter_send(const struct srd_channel *channel, u32 length);
-enum srd_rejection __srd_cgroup_filter_receive(const struct srd_channel *channel,
-					       const struct srd_packet *packet);
+int __srd_cgroup_filter_receive(struct sock *sk, const struct srd_packet *packet);
 
 static inline bool srd_cgroup_filters_output(struct sock *sk)
 {
@@ -38,12 +37,9 @@ static inline int srd_cgroup_filter_send(const struct srd_channel *channel, u32 
 }
 
 /* Judges the message of @packet. Under the peer's lock, and not the socket's. */
-static inline enum srd_rejection srd_cgroup_filter_receive(const struct srd_channel *channel,
-							   const struct srd_packet *packet)
+static inline int srd_cgroup_filter_receive(struct sock *sk, const struct srd_packet *packet)
 {
-	if (!srd_cgroup_filters_input(channel->sk))
-		return SRD_ACCEPTED;
-	return __srd_cgroup_filter_receive(channel, packet);
+	return srd_cgroup_filters_input(sk) ? __srd_cgroup_filter_receive(sk, packet) : 0;
 }
 
 #else
@@ -78,10 +74,9 @@ static inline int srd_cgroup_filter_send(const struct srd_channel *channel, u32 
 	return 0;
 }
 
-static inline enum srd_rejection srd_cgroup_filter_receive(const struct srd_channel *channel,
-							   const struct srd_packet *packet)
+static inline int srd_cgroup_filter_receive(struct sock *sk, const struct srd_packet *packet)
 {
-	return SRD_ACCEPTED;
+	return 0;
 }
 
 #endif /* CONFIG_CGROUP_BPF */

@@ -2,7 +2,7 @@
 /* Shows a whole message to the socket's filter, as UDP would show a datagram. */
 #include <linux/filter.h>
 
-#include "socket/sock.h"
+#include "socket/cgroup.h"
 
 /* What a filter written for UDP can expect at most. */
 #define VISIBLE_MAX	(SZ_64K - sizeof(struct udphdr))
@@ -65,4 +65,9 @@ enum srd_rejection srd_filter(const struct srd_inbound *inbound)
 	if (likely(!rcu_access_pointer(inbound->channel->sk->sk_filter)))
 		return SRD_ACCEPTED;
 	return run_filter(inbound);
+}
+
+int srd_filter_headers(struct sock *sk, const struct srd_packet *packet)
+{
+	return srd_cgroup_filter_receive(sk, packet);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <net/busy_poll.h>
 
+#include "channel/admission.h"
 #include "socket/cgroup.h"
 #include "socket/failure.h"
 #include "socket/memory.h"
@@ -190,10 +191,11 @@ enum srd_rejection srd_rcvbuf_admit(struct srd_channel *channel, const struct sr
 	u32 cost = cost_of(ntohl(packet->headers.data.length));
 	struct srd_account *account = &channel->account;
 	struct srd_sock *ssk = srd_sk(channel->sk);
-	enum srd_rejection verdict = srd_cgroup_filter_receive(channel, packet);
+	int err = srd_cgroup_filter_receive(channel->sk, packet);
+	enum srd_rejection verdict = SRD_ACCEPTED;
 
-	if (unlikely(verdict))
-		return verdict;
+	if (unlikely(err))
+		return srd_admission_verdict(channel->peer, packet, err);
 	/* A message that moves is whole, and may have taken the skb. */
 	if (likely(how != SRD_ADMIT_ANYWAY))
 		sk_mark_napi_id(channel->sk, packet->skb);

@@ -270,6 +270,11 @@ void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length, bool early)
 	give_back(early ? &socket->early : &socket->used, cost_of(length));
 }
 
+int srd_filter_headers(struct sock *sk, const struct srd_packet *packet)
+{
+	return 0;
+}
+
 enum srd_rejection srd_filter(const struct srd_inbound *inbound)
 {
 	u32 filtered = socket_of(inbound->channel->sk)->filtered;
