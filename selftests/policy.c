@@ -139,6 +139,19 @@ TEST_F(each_ip, replies_need_no_rule)
 	EXPECT_EQ(outcome(net.rx, client, srd_bound(net.a, client), SRD_UNORDERED), ECONNREFUSED);
 }
 
+TEST_F(direct, failed_send_invites_no_reply)
+{
+	union address client = with_port(net.a_link.address, PORT);
+
+	allow(net.a, ELSEWHERE);
+	ASSERT_EQ(try_bind(net.tx, client), 0);
+	ASSERT_EQ(try_send_with(net.tx, &net.to, 0, 10 * KIB, 0, with_mode(SRD_IDEMPOTENT)),
+		  -EMSGSIZE);
+	EXPECT_EQ(outcome(net.rx, client, net.tx, SRD_UNORDERED), ECONNREFUSED);
+	deliver(net.tx, &net.to, net.rx, SIZE);
+	EXPECT_EQ(outcome(net.rx, client, net.tx, SRD_UNORDERED), 0);
+}
+
 /* As after a silence so long that the hosts have forgotten each other. */
 TEST_F(each_ip, connected_socket_hears_from_a_stranger)
 {

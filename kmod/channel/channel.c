@@ -285,7 +285,7 @@ struct srd_channel *srd_channel_connect(struct sock *sk, const struct srd_hosts 
 	if (!channel) {
 		channel = create(peer, sk, local_port, &remote);
 		if (!IS_ERR(channel))
-			channel->solicited = true;
+			channel->begun_here = true;
 	}
 	if (!IS_ERR(channel))
 		srd_channel_hold(channel);

@@ -56,7 +56,8 @@ struct srd_channel {
 	struct list_head peer_node;
 	bool orphan;			/* the socket has closed */
 	bool retired;
-	bool solicited;			/* this end began it, so what arrives is a reply */
+	bool begun_here;		/* by a send, which may yet have failed */
+	bool solicited;			/* that, and it has sent: what arrives is a reply */
 	u64 active_at;
 	struct timer_list timer;
 	u64 timer_at;

@@ -167,6 +167,7 @@ static __always_inline bool start(struct srd_sender *sender, struct srd_message 
 	if (unlikely(sender->next_number - oldest_number(sender) > U16_MAX))
 		return false;
 	if (unlikely(RB_EMPTY_NODE(&sender->flow_node))) {
+		sender->channel->solicited = sender->channel->begun_here;
 		sender->flow = flows->next_id++;
 		rb_add(&sender->flow_node, &flows->senders, sender_less);
 	}
