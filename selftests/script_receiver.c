@@ -5,6 +5,8 @@
 #include "lib/script_test.h"
 #include "lib/peer.h"
 
+#include <linux/filter.h>
+
 #define SIZE		100
 #define OTHER_PORT	(PORT + 1)
 #define DUPLICATE	"acked rx_duplicates"
@@ -369,6 +371,25 @@ TEST_F(scripted, room)
 	/* Had this been accepted, the sender would have seen the whole message acked. */
 	script_send(half(1, 1));
 	EXPECT_STREQ("FILTERED", script_answers());
+}
+
+TEST_F(scripted, filtered_messages_are_limited)
+{
+	struct sock_filter drop_all = BPF_STMT(BPF_RET | BPF_K, 0);
+	struct sock_fprog program = { 1, &drop_all };
+	const int limit = 2;
+
+	script_connect();
+	configure(net.b, "max-channels", limit);
+	must(setsockopt(net.rx, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof(program)));
+	open_flow(SRD_UNORDERED);
+	for (int i = 0; i <= limit; i++) {
+		PLAY(half(i, 0), "acked");
+		EXPECT_EQ(counter(net.b, "filtered_messages"), i);
+		PLAY(half(i, 1), "FILTERED rx_filtered");
+	}
+	EXPECT_EQ(counter(net.b, "filtered_messages"), 0);
+	PLAY(half(limit, 1), GONE);
 }
 
 static struct datagram demanding(uint64_t bytes)

@@ -153,10 +153,25 @@ bool srd_admission_move(struct srd_inbound *inbound, const struct srd_packet *pa
 	return true;
 }
 
+/* Empties a message that a filter refused. No socket is charged for those, so they are limited. */
+bool srd_admission_keep_rejected(struct srd_inbound *inbound)
+{
+	struct srd_net *sn = inbound->channel->peer->sn;
+
+	if (!srd_gauge_take(sn, SRD_STAT_filtered_messages, srd_setting(sn, MAX_CHANNELS)))
+		return false;
+	srd_owner_unreserve(inbound->channel, inbound->length, inbound->early);
+	srd_inbound_empty(inbound);
+	inbound->rejected = true;
+	return true;
+}
+
 /* Frees a message that was never queued, and its room. */
 void srd_admission_abandon(struct srd_inbound *inbound)
 {
-	if (!inbound->rejected)
+	if (inbound->rejected)
+		srd_gauge_return(inbound->channel->peer->sn, SRD_STAT_filtered_messages);
+	else
 		srd_owner_unreserve(inbound->channel, inbound->length, inbound->early);
 	srd_channel_put(inbound->channel);
 	srd_inbound_free(inbound);

@@ -13,6 +13,7 @@ struct srd_channel *srd_admission_find(struct srd_peer *peer, const struct srd_p
 enum srd_rejection srd_admission_begin(struct srd_channel *home, const struct srd_packet *packet,
 				       enum srd_admission how, struct srd_inbound **inbound);
 bool srd_admission_move(struct srd_inbound *inbound, const struct srd_packet *packet);
+bool srd_admission_keep_rejected(struct srd_inbound *inbound);
 void srd_admission_abandon(struct srd_inbound *inbound);
 
 static inline struct sock *srd_admission_socket(struct srd_peer *peer,

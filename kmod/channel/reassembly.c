@@ -119,15 +119,11 @@ static enum srd_rejection deliver(struct srd_peer *peer, struct srd_receiver *re
 	}
 
 	/* If earlier fragments were acked, starting over would ack it all and deliver nothing. */
-	if (verdict == SRD_REJECT_FILTERED || in_one_go) {
-		srd_owner_unreserve(inbound->channel, inbound->length, inbound->early);
-		srd_inbound_empty(inbound);
-		inbound->rejected = true;
-		if (in_one_go)
-			srd_receiver_drop_partial(receiver, inbound);
-	} else if (verdict != SRD_IGNORED) {
+	if (in_one_go)
+		srd_receiver_remove_partial(receiver, inbound);
+	else if (verdict == SRD_REJECT_FILTERED ? !srd_admission_keep_rejected(inbound) :
+						  verdict != SRD_IGNORED)
 		srd_receiver_forget(peer, receiver);
-	}
 	return verdict;
 }
 

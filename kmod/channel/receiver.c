@@ -130,13 +130,19 @@ static void shrink_delivered(struct srd_peer *peer, struct srd_receiver *receive
 	}
 }
 
+void srd_receiver_remove_partial(struct srd_receiver *receiver, struct srd_inbound *inbound)
+{
+	list_del(&inbound->node);
+	receiver->partial_count--;
+	srd_admission_abandon(inbound);
+}
+
+/* The same, and counts it unless its rejection was. */
 void srd_receiver_drop_partial(struct srd_receiver *receiver, struct srd_inbound *inbound)
 {
 	if (!inbound->rejected)
 		srd_count(inbound->channel->peer->sn, rx_abandoned);
-	list_del(&inbound->node);
-	receiver->partial_count--;
-	srd_admission_abandon(inbound);
+	srd_receiver_remove_partial(receiver, inbound);
 }
 
 void srd_receiver_forget(struct srd_peer *peer, struct srd_receiver *receiver)

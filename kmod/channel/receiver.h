@@ -50,6 +50,7 @@ bool srd_receiver_reserve_more(struct srd_peer *peer, struct srd_receiver *recei
 void srd_receiver_attach(struct srd_receiver *receiver, struct srd_channel *channel);
 void srd_receiver_detach(struct srd_peer *peer, struct srd_receiver *receiver);
 void srd_receiver_forget(struct srd_peer *peer, struct srd_receiver *receiver);
+void srd_receiver_remove_partial(struct srd_receiver *receiver, struct srd_inbound *inbound);
 void srd_receiver_drop_partial(struct srd_receiver *receiver, struct srd_inbound *inbound);
 
 void srd_receivers_detach(struct srd_channel *channel);

@@ -114,6 +114,7 @@
 	X(channels, "Channels") \
 	X(flows, "Incoming flows remembered") \
 	X(scattered_flows, "Those that may have more gaps than usual") \
+	X(filtered_messages, "Messages remembered because a filter refused their last part") \
 	X(memory_bytes, "Bytes charged for sockets' messages and channels") \
 	X(sender_keys, "Keys derived for other hosts")
 
