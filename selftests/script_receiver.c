@@ -392,6 +392,43 @@ TEST_F(scripted, filtered_messages_are_limited)
 	PLAY(half(limit, 1), GONE);
 }
 
+static int sharing_socket(void)
+{
+	int fd = srd_open(net.b);
+
+	set_option(fd, SOL_SRD, SRD_SHARE_PORT, 1);
+	require(!try_bind(fd, with_port(net.to, OTHER_PORT)));
+	return fd;
+}
+
+static struct datagram shared_half(void)
+{
+	return with_field(half(0, 0), AT_DESTINATION_PORT, 2, OTHER_PORT);
+}
+
+TEST_F(scripted, duplicates_keep_no_closed_socket)
+{
+	int fd = sharing_socket();
+
+	script_connect();
+	open_flow(SRD_UNORDERED);
+	PLAY(shared_half(), "acked");
+	close(fd);
+	PLAY(shared_half(), "NO_SOCKET rx_no_socket");
+	EXPECT_EQ(counter(net.b, "memory_bytes"), 0);
+
+	/* With a successor, the message has until peer-timeout to go on. */
+	fd = sharing_socket();
+	open_flow(SRD_UNORDERED);
+	PLAY(shared_half(), "acked");
+	sharing_socket();
+	close(fd);
+	PLAY(shared_half(), DUPLICATE);
+	configure(net.b, "peer-timeout", 100 * MS);
+	wait_until((script_send(shared_half()), !strcmp(script_outcome(), GONE)));
+	EXPECT_EQ(counter(net.b, "memory_bytes"), 0);
+}
+
 static struct datagram demanding(uint64_t bytes)
 {
 	struct datagram probe = with_field(script_probe(), AT_DEMAND, 2, bytes / KIB);

@@ -143,6 +143,29 @@ static bool deliver_at_once(struct srd_peer *peer, struct srd_receiver *receiver
 	return true;
 }
 
+/*
+ * On a shared port a flow's partial messages outlast its socket, and hold on to
+ * it. No channel's timer watches them, and any packet would put off their expiry.
+ */
+static noinline enum srd_rejection keep_detached(struct srd_peer *peer,
+						 struct srd_receiver *receiver,
+						 const struct srd_packet *packet)
+{
+	enum srd_rejection verdict = SRD_ACCEPTED;
+
+	if (receiver->partial_count) {
+		if (!srd_admission_socket(peer, packet))
+			verdict = SRD_REJECT_NO_SOCKET;
+		else if (peer->now - receiver->progress_at >= srd_peer_setting(peer, PEER_TIMEOUT))
+			verdict = SRD_REJECT_FORGOTTEN;
+	}
+	if (verdict)
+		srd_receiver_forget(peer, receiver);
+	else
+		list_move_tail(&receiver->node, &peer->flows.detached);
+	return verdict;
+}
+
 static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *packet, bool *duplicate)
 {
 	const struct srd_data_header *data = &packet->headers.data;
@@ -160,10 +183,13 @@ static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *pack
 		return SRD_IGNORED;
 	}
 	receiver->heard_at = peer->now;
-	if (unlikely(!receiver->channel))
-		list_move_tail(&receiver->node, &peer->flows.detached);
 
 	raise_floor(receiver, ntohl(data->message) - ntohs(data->message_lag));
+	if (unlikely(!receiver->channel)) {
+		verdict = keep_detached(peer, receiver, packet);
+		if (verdict)
+			return verdict;
+	}
 	if (deliver_at_once(peer, receiver, packet))
 		return SRD_ACCEPTED;
 	/* A sender that skips an ordered message begins a new flow. */
