@@ -245,17 +245,20 @@ static void abandon_messages(int count, bool in_container)
 	require(child_succeeds(child));
 }
 
-/* The budget is an eighth of memory, and a message of a closed socket counts twice. */
+/* The budget is an eighth of memory, and one owner may have half of it. */
 TEST_F(direct, one_container_cannot_use_up_the_budget_of_closed_sockets)
 {
 	struct sysinfo system;
 	uint64_t refused;
+	int share;
 
 	must(sysinfo(&system));
+	share = system.totalram * system.mem_unit / 8 / 2 / MIB;
 	network_stall(&net);
-	abandon_messages(system.totalram * system.mem_unit / 8 / 2 / (2 * MIB) + 4, true);
+	abandon_messages(share + 4, true);
 	refused = counter(net.a, "limit_orphans");
 	EXPECT_GT(refused, 0);
+	EXPECT_LT(refused, 4 + share / 4);
 	abandon_messages(4, false);
 	EXPECT_EQ(counter(net.a, "limit_orphans"), refused);
 	network_resume(&net);

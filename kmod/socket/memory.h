@@ -19,11 +19,16 @@ void srd_memory_close(struct srd_sock *ssk);
 bool srd_memory_grow(struct srd_sock *ssk, u64 needed, bool regardless);
 void srd_memory_shrink(struct srd_sock *ssk);
 
+/* A huge message is longer than its charge against the send buffer. */
+static __always_inline u64 srd_memory_sending(const struct srd_sock *ssk)
+{
+	return max(ssk->sndbuf.charged, ssk->sndbuf.unfinished);
+}
+
 static inline u64 srd_memory_needed(const struct srd_sock *ssk)
 {
-	/* A huge message is longer than its charge against the send buffer. */
-	return max(ssk->sndbuf.charged, ssk->sndbuf.unfinished) + ssk->rcvbuf.used +
-	       ssk->rcvbuf.early + (u64)ssk->channel_count * SRD_CHANNEL_MEMORY;
+	return srd_memory_sending(ssk) + ssk->rcvbuf.used + ssk->rcvbuf.early +
+	       (u64)ssk->channel_count * SRD_CHANNEL_MEMORY;
 }
 
 /* May the socket hold @more bytes? With @regardless it may, whatever the limits say. */

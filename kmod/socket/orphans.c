@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/user_namespace.h>
 
+#include "socket/memory.h"
 #include "socket/orphans.h"
 
 /* Closed sockets may hold one part in this many of memory. */
@@ -51,7 +52,7 @@ bool srd_orphans_join(struct srd_sock *ssk)
 	bool fits;
 
 	spin_lock_bh(&ssk->lock);
-	bytes = ssk->sndbuf.unfinished + ssk->sndbuf.charged;
+	bytes = srd_memory_sending(ssk);
 	spin_unlock_bh(&ssk->lock);
 	if (!bytes)
 		return true;
