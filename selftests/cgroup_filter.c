@@ -20,10 +20,12 @@ static int group;
 /* It replaces the one before. */
 static void attach(enum bpf_attach_type direction, const struct bpf_insn *code, int count)
 {
+	enum bpf_prog_type type = direction == BPF_CGROUP_INET4_BIND ?
+				  BPF_PROG_TYPE_CGROUP_SOCK_ADDR : BPF_PROG_TYPE_CGROUP_SKB;
 	union bpf_attr attributes = {};
 
 	attributes.target_fd = group;
-	attributes.attach_bpf_fd = load_program(BPF_PROG_TYPE_CGROUP_SKB, code, count);
+	attributes.attach_bpf_fd = load_program_for(type, direction, code, count);
 	attributes.attach_type = direction;
 	must(syscall(SYS_bpf, BPF_PROG_ATTACH, &attributes, sizeof(attributes)));
 }
@@ -65,7 +67,7 @@ static void drop_ports(enum bpf_attach_type direction, int source, int destinati
 		  htonl(source << 16 | destination));
 }
 
-/* Both sockets are made in the group, and open their hosts' UDP ports from there. */
+/* Both sockets are made in the group. */
 FIXTURE(confined) {};
 
 FIXTURE_VARIANT(confined) { int family; };
@@ -108,7 +110,7 @@ TEST_F(confined, sending)
 	EXPECT_FALSE(tap_next(tap, &(struct packet){}));
 	EXPECT_EQ(unacknowledged(net.tx), 0);
 
-	/* Others go on, though they share a UDP socket that was made in the group. */
+	/* Others go on, though they share the host's UDP socket. */
 	deliver(srd_open(net.a), &net.to, net.rx, SIZE);
 	ping(net.a, net.to);
 
@@ -152,6 +154,20 @@ TEST_F(confined, refused_host_uses_up_nothing)
 		EXPECT_EQ(refusal_of(with_mode(mode)), ECONNREFUSED);
 	EXPECT_EQ(counter(net.b, "channels"), 0);
 	EXPECT_EQ(counter(net.b, "flows"), 0);
+}
+
+/* As with SocketBindDeny=any. */
+TEST_F(confined, bind_hook_does_not_keep_the_udp_port_shut)
+{
+	const struct bpf_insn deny[] = { SET(R0, 0), EXIT };
+	struct host *host = host_new();
+
+	attach(BPF_CGROUP_INET4_BIND, deny, ARRAY_SIZE(deny));
+	cgroup_enter(group);
+	EXPECT_EQ(try_bind(host_socket(host, AF_INET, SOCK_DGRAM, 0), wildcard(AF_INET, PORT)),
+		  -EPERM);
+	EXPECT_EQ(try_bind(srd_open(host), wildcard(net.family, PORT)), 0);
+	cgroup_leave();
 }
 
 TEST_HARNESS_MAIN

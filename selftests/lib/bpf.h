@@ -20,15 +20,22 @@
 
 enum { R0, R1, R2, R3, R4, R5, R6, R7, STACK = 10 };
 
-static inline int load_program(enum bpf_prog_type type, const struct bpf_insn *code, int count)
+static inline int load_program_for(enum bpf_prog_type type, enum bpf_attach_type hook,
+				   const struct bpf_insn *code, int count)
 {
 	union bpf_attr attributes = {};
 
 	attributes.prog_type = type;
+	attributes.expected_attach_type = hook;
 	attributes.insns = (uintptr_t)code;
 	attributes.insn_cnt = count;
 	attributes.license = (uintptr_t)"GPL";
 	return must(syscall(SYS_bpf, BPF_PROG_LOAD, &attributes, sizeof(attributes)));
+}
+
+static inline int load_program(enum bpf_prog_type type, const struct bpf_insn *code, int count)
+{
+	return load_program_for(type, 0, code, count);
 }
 
 #endif
