@@ -14,9 +14,11 @@ struct header {
 };
 
 enum {
-	T_EAGER, T_OFFER, T_WRITE, T_READ = 4, T_ATOMIC, T_CHUNK = 7,
+	T_EAGER, T_OFFER, T_WRITE, T_READ = 4, T_ATOMIC, T_PROBE, T_CHUNK,
 	T_PULL = 9, T_READ_CHUNK, T_DONE
 };
+
+enum { WANTS_ANSWER = 8 };
 
 static char space[2 * LONG];
 
@@ -274,7 +276,7 @@ TEST_F(direct, bad_answers_touch_nothing)
 }
 
 /* Giving up cancels what the socket still holds, and the reports of that are yet to be read. */
-TEST_F(direct, the_operation_after_a_failure_starts_afresh)
+static fi_addr_t give_up_with_a_request_queued(void)
 {
 	struct header header;
 	fi_addr_t liar;
@@ -290,11 +292,32 @@ TEST_F(direct, the_operation_after_a_failure_starts_afresh)
 	header.type = T_DONE;
 	say(header, 9);
 	wait_until(fi_cq_read(b->cq, NULL, 0) == -FI_EAVAIL);
+	return liar;
+}
+
+TEST_F(direct, the_operation_after_a_failure_starts_afresh)
+{
+	fi_addr_t liar = give_up_with_a_request_queued();
+
 	good(fi_send(b->ep, space, 8, NULL, liar, CONTEXT(1)));
 	link_unblock(&net.a_link);
 	completes(b, 0, EPROTO);
 	completes(b, 0, EPROTO);
 	completes(b, 1, 0);
+}
+
+TEST_F(direct, a_probe_after_a_failure_is_answered)
+{
+	uint64_t before;
+
+	give_up_with_a_request_queued();
+	before = counter(net.b, "rx_messages");
+	say((struct header){ .type = T_PROBE, .flags = WANTS_ANSWER }, 0);
+	link_unblock(&net.a_link);
+	wait_until(counter(net.b, "rx_messages") > before);
+	completes(b, 0, EPROTO);
+	completes(b, 0, EPROTO);
+	hear(T_PROBE);
 }
 
 TEST_HARNESS_MAIN

@@ -158,4 +158,27 @@ TEST_F(direct, a_child_that_exits_disturbs_nothing)
 	EXPECT_EQ(converse(0), ROUNDS);
 }
 
+static long close_endpoint(long node)
+{
+	return fi_close(&((struct node *)node)->ep->fid);
+}
+
+TEST_F(direct, a_lingering_close_leaves_the_domain_free)
+{
+	enum { SIZE = 4 * KIB, BEYOND_CREDIT = MIB / SIZE };
+	char *bytes = pattern(1, SIZE);
+	struct task *closer;
+
+	pair_open(&net, (struct wishes){});
+	for (int i = 0; i < BEYOND_CREDIT; i++)
+		good(insist(fi_inject(a->ep, bytes, SIZE, PEER)));
+	closer = task_start_blocked(close_endpoint, (long)a);
+	EXPECT_EQ(fi_cq_read(a->cq, NULL, 0), -FI_EAGAIN);
+	EXPECT_FALSE(closer->done);
+	for (int i = 0; i < BEYOND_CREDIT; i++)
+		good(fi_recv(b->ep, bytes, SIZE, NULL, PEER, NULL));
+	complete_many(b, BEYOND_CREDIT);
+	EXPECT_EQ(task_finish(closer), 0);
+}
+
 TEST_HARNESS_MAIN

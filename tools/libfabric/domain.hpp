@@ -37,6 +37,9 @@ template <typename Type, typename Body> auto locked(Type &object, const Body &bo
 
 template <typename Type> int close_locked(fid_t handle)
 {
+	// Or another thread could close the domain while its lock is still held.
+	const Use<Domain> domain(*as<Type>(handle).domain);
+
 	return locked(as<Type>(handle), [&] { return close_unused<Type>(handle); });
 }
 

@@ -48,7 +48,7 @@ public:
 	ssize_t post(const Transfer &transfer);
 	ssize_t post(const Receive &receive);
 	virtual bool cancel(void *context) = 0;
-	// The last chance to send what the program takes for sent.
+	// The last chance to send what the program takes for sent. It waits without the lock.
 	virtual void linger() {}
 
 	// Counts an operation of this endpoint, and reports it if it failed or `flags` ask for

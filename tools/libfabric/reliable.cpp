@@ -17,6 +17,8 @@ constexpr std::size_t longest_message = sizeof(wire::Header) + limits::chunk;
 // So that a busy peer cannot keep a call from returning.
 constexpr int batches_at_once = 16;
 constexpr std::chrono::seconds tick(1), longest_linger(5);
+// Another thread may take the event that a lingering one waits for.
+constexpr std::chrono::milliseconds linger_step(10);
 
 bool payload_fits(const wire::Header &header, std::size_t size)
 {
@@ -67,10 +69,12 @@ private:
 	void linger() override;
 
 	int try_start(const Transfer &transfer, Peer &peer);
-	void progress(int timeout = 0);
-	void read_messages();
+	std::array<pollfd, 2> watched() const;
+	void progress();
+	bool read_messages();
 	void dispatch(const Address &from, Bytes message);
 	void on_request(Peer &peer, const wire::Header &header, Bytes payload);
+	int probe(Peer &peer, std::uint8_t flags);
 	void forget_requests(Peer &peer, int error);
 	void read_outcomes();
 	void give_up(Peer &peer);
@@ -88,12 +92,13 @@ private:
 	std::array<Buffer, Port::batch> slots_;
 	Descriptor timer_;
 	bool ticking_ = false;
-	bool cancelled_ = false; // the socket may hold reports of what give_up() took back
+	// The socket may hold reports of what give_up() took back. Until those are read, SRD
+	// cancels every further request.
+	bool cancelled_ = false;
 };
 
 int ReliableEndpoint::try_start(const Transfer &transfer, Peer &peer)
 {
-	// SRD cancels an ordered message for as long as the failure of an earlier one is unread.
 	while (std::exchange(cancelled_, false))
 		progress();
 	return peer.untold != 0 ? std::exchange(peer.untold, 0) : initiator_.start(transfer, peer);
@@ -143,15 +148,19 @@ ssize_t ReliableEndpoint::start(const Receive &receive, const Address *from)
 	return -error;
 }
 
-void ReliableEndpoint::progress(int timeout)
+std::array<pollfd, 2> ReliableEndpoint::watched() const
 {
 	static_assert(POLLIN == EPOLLIN && POLLOUT == EPOLLOUT && POLLERR == EPOLLERR);
-	std::array<pollfd, 2> watched{
-		{{port.fd(), static_cast<short>(wanted_events())}, {timer_.get(), POLLIN}}};
+	return {{{port.fd(), static_cast<short>(wanted_events())}, {timer_.get(), POLLIN}}};
+}
 
-	if (poll(watched.data(), watched.size(), timeout) <= 0)
+void ReliableEndpoint::progress()
+{
+	auto entries = watched();
+
+	if (poll(entries.data(), entries.size(), 0) <= 0)
 		return;
-	for (const auto &entry : watched)
+	for (const auto &entry : entries)
 		if (entry.revents != 0)
 			on_ready(entry.fd, entry.revents);
 }
@@ -161,17 +170,21 @@ void ReliableEndpoint::on_ready(int fd, std::uint32_t events)
 	if (fd == timer_.get())
 		return on_tick();
 	// Messages first: a peer that has gone may have answered before it went.
-	if ((events & EPOLLIN) != 0)
-		read_messages();
+	const bool lost = (events & EPOLLIN) != 0 && !read_messages();
+
 	if ((events & EPOLLERR) != 0)
 		read_outcomes();
 	settle((events & EPOLLOUT) != 0);
+	if (lost)
+		throw std::bad_alloc();
 }
 
-void ReliableEndpoint::read_messages()
+// Returns false if one was lost for want of memory. The socket will not give any of them again.
+bool ReliableEndpoint::read_messages()
 {
 	std::array<Arrival, Port::batch> arrivals;
 	auto count = arrivals.size();
+	bool all = true;
 
 	for (int round = 0;
 	     round < batches_at_once && count == arrivals.size() && !receive_side.full(); round++) {
@@ -179,11 +192,18 @@ void ReliableEndpoint::read_messages()
 		for (std::size_t i = 0; i < count; i++) {
 			const auto &[from, size] = arrivals[i];
 
-			// One that did not fit is as bad as an empty one.
-			dispatch(from, {&storage_[i * longest_message],
-					size <= longest_message ? size : 0});
+			try {
+				// One that did not fit is as bad as an empty one.
+				dispatch(from, {&storage_[i * longest_message],
+						size <= longest_message ? size : 0});
+			} catch (const std::bad_alloc &) {
+				if (auto *const peer = transport_.find(from))
+					transport_.mark_broken(*peer, FI_ENOMEM);
+				all = false;
+			}
 		}
 	}
+	return all;
 }
 
 void ReliableEndpoint::dispatch(const Address &from, Bytes message)
@@ -245,9 +265,18 @@ void ReliableEndpoint::on_request(Peer &peer, const wire::Header &header, Bytes 
 		return target_.on_atomic(peer, header, payload);
 	default:
 		// Our probe shows the peer whether ours is still the session that it waits on.
-		if (wire::Header probe{.type = Type::probe}; header.flags & wire::wants_answer)
-			transport_.request(peer, probe, Transport::Watch::failure);
+		if ((header.flags & wire::wants_answer) != 0) {
+			read_outcomes(); // see cancelled_
+			probe(peer, 0);
+		}
 	}
+}
+
+int ReliableEndpoint::probe(Peer &peer, std::uint8_t flags)
+{
+	wire::Header header{.type = Type::probe, .flags = flags};
+
+	return transport_.request(peer, header, Transport::Watch::failure);
 }
 
 // Messages that have arrived stay. Receiving one that was only offered may then fail.
@@ -331,15 +360,16 @@ void ReliableEndpoint::on_tick()
 
 	if (read(timer_.get(), &expiries, sizeof(expiries)) < 0)
 		return;
+	if (std::exchange(cancelled_, false))
+		read_outcomes();
 	for (const auto &[address, peer] : transport_.peers()) {
-		wire::Header probe{.type = Type::probe, .flags = wire::wants_answer};
 		const bool overdue = peer->as_target.overdue() || peer->as_initiator.overdue();
 
 		needed |= !peer->idle();
 		peer->as_target.heard = peer->as_initiator.heard = false;
 		if (!overdue)
 			continue;
-		if (const int error = transport_.request(*peer, probe, Transport::Watch::failure);
+		if (const int error = probe(*peer, wire::wants_answer);
 		    error != 0 && error != EAGAIN)
 			transport_.mark_broken(*peer, error);
 	}
@@ -351,15 +381,16 @@ void ReliableEndpoint::on_tick()
 // The socket delivers what it has accepted even after it is closed, but not what is still here.
 void ReliableEndpoint::linger()
 {
-	using namespace std::chrono;
-	const auto end = steady_clock::now() + longest_linger;
+	using Clock = std::chrono::steady_clock;
+	const auto end = Clock::now() + longest_linger;
 
-	while (initiator_.holds_copies() || transport_.owes_replies()) {
-		const auto left = ceil<milliseconds>(end - steady_clock::now()).count();
+	while ((initiator_.holds_copies() || transport_.owes_replies()) && Clock::now() < end) {
+		auto entries = watched();
 
-		if (left <= 0)
-			return;
-		progress(static_cast<int>(left));
+		domain->mutex.unlock();
+		poll(entries.data(), entries.size(), linger_step.count());
+		domain->mutex.lock();
+		progress();
 	}
 }
 

@@ -31,6 +31,8 @@ Peer *Transport::find_or_add(const Address &address)
 		});
 	if (peers_.size() >= limits::peers)
 		return nullptr;
+	if (broken_.capacity() <= peers_.size())
+		broken_.reserve(2 * peers_.size() + 1);
 
 	const auto peer = std::make_shared<Peer>();
 
@@ -184,9 +186,9 @@ std::shared_ptr<Peer> Transport::next_broken()
 	if (broken_.empty())
 		return nullptr;
 
-	auto peer = std::move(broken_.front());
+	auto peer = std::move(broken_.back());
 
-	broken_.pop_front();
+	broken_.pop_back();
 	return peer;
 }
 
