@@ -182,7 +182,7 @@ static void upkeep(struct work_struct *work)
 		else
 			srd_count(ring->sn, rekeys);
 	}
-	srd_senders_expire(ring, &retired);
+	srd_derived_expire(ring, &retired);
 	if (serial != U32_MAX)
 		queue_delayed_work(system_power_efficient_wq, &ring->upkeep, UPKEEP_PERIOD);
 	mutex_unlock(&ring->mutex);
@@ -196,7 +196,7 @@ static struct srd_keyring *keyring_create(struct srd_net *sn)
 	if (!ring)
 		return NULL;
 	ring->nonces = alloc_percpu(u64);
-	if (!ring->nonces || srd_senders_init(&ring->senders)) {
+	if (!ring->nonces || srd_derived_init(&ring->derived)) {
 		free_percpu(ring->nonces);
 		kfree(ring);
 		return NULL;
@@ -275,7 +275,7 @@ static int remove_keys(struct srd_keyring *ring, const u8 *fingerprint)
 		list_add(&ring_dereference(ring, key->sending)->node, &retired);
 		removed[count++] = key;
 	}
-	srd_senders_expire(ring, &retired);
+	srd_derived_expire(ring, &retired);
 	mutex_unlock(&ring->mutex);
 
 	/* Its grace period covers the keys too. */
@@ -284,7 +284,7 @@ static int remove_keys(struct srd_keyring *ring, const u8 *fingerprint)
 		group_key_free(removed[slot]);
 	/* They may be about to wipe what they retired earlier. */
 	flush_delayed_work(&ring->upkeep);
-	flush_work(&ring->senders.derive);
+	flush_work(&ring->derived.derive);
 	return count;
 }
 
@@ -314,7 +314,7 @@ void srd_keyring_exit(struct srd_net *sn)
 {
 	if (!sn->keyring)
 		return;
-	srd_senders_exit(&sn->keyring->senders);
+	srd_derived_exit(&sn->keyring->derived);
 	free_percpu(sn->keyring->nonces);
 	kfree(sn->keyring);
 }

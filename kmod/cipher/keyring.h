@@ -6,7 +6,7 @@
 #include <linux/siphash.h>
 
 #include "cipher/cipher.h"
-#include "cipher/senders.h"
+#include "cipher/derived.h"
 #include "core/net.h"
 
 #define SRD_KEYS_MAX	4
@@ -28,7 +28,7 @@ struct srd_keyring {
 	struct mutex mutex;
 	struct srd_key __rcu *keys[SRD_KEYS_MAX];	/* in no order; any may be NULL */
 	u32 last_serial;
-	struct srd_senders senders;
+	struct srd_derived derived;
 	struct delayed_work upkeep;
 	u64 __percpu *nonces;		/* how many each CPU has used */
 	atomic_t waiting;		/* jobs that wait for the crypto driver */

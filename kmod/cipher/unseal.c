@@ -116,13 +116,13 @@ static void dispatch(struct srd_net *sn, const struct srd_sealed *packets, bool 
 		turn_away(sn, packets, SRD_REFUSED_NEEDS_KEY);
 		return;
 	}
-	cipher = srd_senders_find(&ring->senders, &packets->label);
+	cipher = srd_derived_find(&ring->derived, &packets->label);
 	if (likely(cipher)) {
 		srd_unseal_with(ring, cipher, packets);
 	} else if (!srd_keyring_match(ring, &packets->label)) {
 		srd_drop(sn, hosts, rx_wrong_key, packets->count);
 		turn_away(sn, packets, SRD_REFUSED_OTHER_KEYS);
-	} else if (!srd_senders_park(&ring->senders, packets)) {
+	} else if (!srd_derived_park(&ring->derived, packets)) {
 		srd_drop(sn, hosts, rx_cipher_busy, packets->count);
 	}
 }

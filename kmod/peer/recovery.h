@@ -8,7 +8,7 @@
 void srd_recovery_reset(struct srd_recovery *recovery);
 void srd_recovery_age(struct srd_recovery *recovery);
 
-/* ack.c */
+/* feedback.c */
 bool srd_recovery_ack(struct srd_peer *peer, const struct srd_ack_extension *ack);
 void srd_recovery_answered(struct srd_peer *peer, u64 number);
 void srd_recovery_reject(struct srd_peer *peer, const struct srd_reject_extension *reject);

@@ -20,25 +20,25 @@ static const struct rhashtable_params label_params = {
 };
 
 /* Under RCU. */
-struct srd_cipher *srd_senders_find(struct srd_senders *senders, const struct srd_label *label)
+struct srd_cipher *srd_derived_find(struct srd_derived *derived, const struct srd_label *label)
 {
-	return rhashtable_lookup(&senders->by_label, label, label_params);
+	return rhashtable_lookup(&derived->by_label, label, label_params);
 }
 
 static void retire_sender(struct srd_keyring *ring, struct srd_cipher *cipher,
 			  struct list_head *retired)
 {
-	rhashtable_remove_fast(&ring->senders.by_label, &cipher->hash_node, label_params);
+	rhashtable_remove_fast(&ring->derived.by_label, &cipher->hash_node, label_params);
 	list_move(&cipher->node, retired);
 	srd_gauge_return(ring->sn, SRD_STAT_sender_keys);
 }
 
 /* Retires the keys of silent senders, and those whose group key has gone. */
-void srd_senders_expire(struct srd_keyring *ring, struct list_head *retired)
+void srd_derived_expire(struct srd_keyring *ring, struct list_head *retired)
 {
 	struct srd_cipher *cipher, *next;
 
-	list_for_each_entry_safe(cipher, next, &ring->senders.all, node) {
+	list_for_each_entry_safe(cipher, next, &ring->derived.all, node) {
 		const struct srd_key *key = srd_keyring_find(ring, cipher->key);
 
 		if (!key || key->serial != cipher->key ||
@@ -53,7 +53,7 @@ static struct srd_cipher *add_sender(struct srd_keyring *ring, const struct srd_
 	/* A peer has two keys in use while it changes over. */
 	u64 limit = 2 * srd_setting(ring->sn, MAX_PEERS);
 	struct srd_key *key = srd_keyring_match(ring, label);
-	struct srd_senders *senders = &ring->senders;
+	struct srd_derived *derived = &ring->derived;
 	struct srd_cipher *cipher;
 	int err;
 
@@ -62,15 +62,15 @@ static struct srd_cipher *add_sender(struct srd_keyring *ring, const struct srd_
 	cipher = srd_cipher_derive(key->root, key->serial, label);
 	if (IS_ERR(cipher))
 		return cipher;
-	err = rhashtable_insert_fast(&senders->by_label, &cipher->hash_node, label_params);
+	err = rhashtable_insert_fast(&derived->by_label, &cipher->hash_node, label_params);
 	if (err) {
 		list_add(&cipher->node, retired);
 		return ERR_PTR(err);
 	}
 	while (!srd_gauge_take(ring->sn, SRD_STAT_sender_keys, limit))
-		retire_sender(ring, list_first_entry(&senders->all, typeof(*cipher), node),
+		retire_sender(ring, list_first_entry(&derived->all, typeof(*cipher), node),
 			      retired);
-	list_add_tail(&cipher->node, &senders->all);
+	list_add_tail(&cipher->node, &derived->all);
 	return cipher;
 }
 
@@ -80,7 +80,7 @@ static void unpark(struct srd_keyring *ring, const struct srd_sealed *sealed,
 	struct srd_cipher *cipher;
 
 	mutex_lock(&ring->mutex);
-	cipher = rhashtable_lookup_fast(&ring->senders.by_label, &sealed->label, label_params) ?:
+	cipher = rhashtable_lookup_fast(&ring->derived.by_label, &sealed->label, label_params) ?:
 		 add_sender(ring, &sealed->label, retired);
 	local_bh_disable();
 	rcu_read_lock();
@@ -97,16 +97,16 @@ static void unpark(struct srd_keyring *ring, const struct srd_sealed *sealed,
 
 static void derive(struct work_struct *work)
 {
-	struct srd_keyring *ring = container_of(work, struct srd_keyring, senders.derive);
-	struct srd_senders *senders = &ring->senders;
+	struct srd_keyring *ring = container_of(work, struct srd_keyring, derived.derive);
+	struct srd_derived *derived = &ring->derived;
 	struct parked *parked, *next;
 	LIST_HEAD(retired);
 	LIST_HEAD(batch);
 	u32 bytes = 0;
 
-	spin_lock_bh(&senders->lock);
-	list_splice_init(&senders->parked, &batch);
-	spin_unlock_bh(&senders->lock);
+	spin_lock_bh(&derived->lock);
+	list_splice_init(&derived->parked, &batch);
+	spin_unlock_bh(&derived->lock);
 
 	list_for_each_entry_safe(parked, next, &batch, node) {
 		unpark(ring, &parked->sealed, &retired);
@@ -116,14 +116,14 @@ static void derive(struct work_struct *work)
 		cond_resched();
 	}
 
-	spin_lock_bh(&senders->lock);
-	senders->parked_bytes -= bytes;
-	spin_unlock_bh(&senders->lock);
+	spin_lock_bh(&derived->lock);
+	derived->parked_bytes -= bytes;
+	spin_unlock_bh(&derived->lock);
 	srd_ciphers_destroy(&retired);
 }
 
 /* Keeps @sealed until its sender's key is ready. In softirq. Fails if there is no room. */
-bool srd_senders_park(struct srd_senders *senders, const struct srd_sealed *sealed)
+bool srd_derived_park(struct srd_derived *derived, const struct srd_sealed *sealed)
 {
 	struct parked *parked = kmalloc(sizeof(*parked), GFP_ATOMIC | __GFP_NOWARN);
 	bool fits;
@@ -133,32 +133,32 @@ bool srd_senders_park(struct srd_senders *senders, const struct srd_sealed *seal
 	parked->sealed = *sealed;
 	parked->charge = sealed->skb->truesize + sizeof(*parked);
 
-	spin_lock(&senders->lock);
-	fits = senders->parked_bytes + parked->charge <= PARKED_MAX;
+	spin_lock(&derived->lock);
+	fits = derived->parked_bytes + parked->charge <= PARKED_MAX;
 	if (fits) {
 		skb_get(sealed->skb);
-		senders->parked_bytes += parked->charge;
-		list_add_tail(&parked->node, &senders->parked);
+		derived->parked_bytes += parked->charge;
+		list_add_tail(&parked->node, &derived->parked);
 	}
-	spin_unlock(&senders->lock);
+	spin_unlock(&derived->lock);
 	if (fits)
-		queue_work(system_highpri_wq, &senders->derive);
+		queue_work(system_highpri_wq, &derived->derive);
 	else
 		kfree(parked);
 	return fits;
 }
 
-int srd_senders_init(struct srd_senders *senders)
+int srd_derived_init(struct srd_derived *derived)
 {
-	INIT_LIST_HEAD(&senders->all);
-	spin_lock_init(&senders->lock);
-	INIT_LIST_HEAD(&senders->parked);
-	INIT_WORK(&senders->derive, derive);
-	return rhashtable_init(&senders->by_label, &label_params);
+	INIT_LIST_HEAD(&derived->all);
+	spin_lock_init(&derived->lock);
+	INIT_LIST_HEAD(&derived->parked);
+	INIT_WORK(&derived->derive, derive);
+	return rhashtable_init(&derived->by_label, &label_params);
 }
 
 /* Call once all keys are removed and @derive has been flushed. */
-void srd_senders_exit(struct srd_senders *senders)
+void srd_derived_exit(struct srd_derived *derived)
 {
-	rhashtable_destroy(&senders->by_label);
+	rhashtable_destroy(&derived->by_label);
 }
