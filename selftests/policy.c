@@ -126,7 +126,7 @@ TEST_F(each_ip, replies_need_no_rule)
 
 	allow(net.a, ELSEWHERE);
 	client = deliver(net.tx, &net.to, net.rx, SIZE).from;
-	for (int mode = SRD_UNORDERED; mode <= SRD_IDEMPOTENT; mode++)
+	for (int mode = SRD_UNORDERED; mode <= SRD_ORDERED; mode++)
 		EXPECT_EQ(outcome(net.rx, client, net.tx, mode), 0);
 	/* A change of rules leaves them alone. */
 	allow(net.a, ELSEWHERE, PORT);
@@ -135,6 +135,8 @@ TEST_F(each_ip, replies_need_no_rule)
 
 	/* Nothing else that the server's host sends is a reply. */
 	EXPECT_EQ(outcome(srd_open(net.b), client, net.tx, SRD_UNORDERED), ECONNREFUSED);
+	/* The last for this socket, since it may arrive twice. */
+	EXPECT_EQ(outcome(net.rx, client, net.tx, SRD_IDEMPOTENT), 0);
 	client = with_port(client, PORT);
 	EXPECT_EQ(outcome(net.rx, client, srd_bound(net.a, client), SRD_UNORDERED), ECONNREFUSED);
 }
