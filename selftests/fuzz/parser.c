@@ -189,7 +189,7 @@ static void check_run(const struct srd_packet *packet)
 
 void srd_peer_input(struct srd_net *sn, struct srd_packet *packet)
 {
-	u32 own = packet->headers.length - packet->late_gap, last;
+	u32 own = packet->headers.length, last;
 	struct reading reading;
 
 	require_invalid_until(packet->start - own);
@@ -201,7 +201,7 @@ void srd_peer_input(struct srd_net *sn, struct srd_packet *packet)
 	/* A run has the extensions of its last packet. */
 	last = done + (packet->count - 1) * stride;
 	require(last < total && is_valid(wire + last, size_at(last), &reading));
-	require(packet->headers.length == reading.headers);
+	require(own + packet->late_gap == reading.headers);
 	require(packet->headers.common.extension_words == wire[last + 3]);
 	require(!memcmp(packet->headers.bytes + own, wire + last + own, packet->late_gap));
 	for (int type = 1; type < SRD_X_COUNT; type++) {
