@@ -47,11 +47,14 @@ TEST_F(direct, receiver_dies_with_half_a_message_received)
 
 	set_option(net.tx, SOL_SRD, SRD_RECVERR, 1);
 	network_half_send(&net, NO_ANCILLARY);
+	/* A packet that is sent again while the port has no socket would be refused. */
+	link_block(&net.a_link);
 	kill_and_wait(hand_to_child(net.rx, net.tx));
 	EXPECT_EQ(counter(net.b, "rx_abandoned"), 1);
 
 	/* The next socket on the port must not get the half that is left. */
 	net.rx = srd_bound(net.b, net.to);
+	link_unblock(&net.a_link);
 	network_resume(&net);
 	error = next_report(net.tx).error;
 	EXPECT_EQ(error, ECONNRESET);
