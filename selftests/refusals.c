@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A bad netlink request is refused, with an extended ack that says what is wrong and where. */
-#include <sys/utsname.h>
-
 #include "lib/test.h"
+#include "lib/machine.h"
 #include "lib/peer.h"
 
 static struct request request;
@@ -12,10 +11,7 @@ static struct nlattr *nest;
 /* Before Linux 6.2, a message cannot hold numbers. */
 static bool can_name_ranges(void)
 {
-	struct utsname system;
-
-	must(uname(&system));
-	return strverscmp(system.release, "6.2") >= 0;
+	return linux_is_at_least("6.2");
 }
 
 /* Any message will do for "", since the wording of the kernel's own checks varies. */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One splice() or sendfile() is one message, sent from the pages of the pipe or the file. */
 #include "lib/test.h"
+#include "lib/machine.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
-#include <sys/utsname.h>
 
 static char buffer[MIB];
 static int ends[2];
@@ -133,12 +133,7 @@ TEST_F(direct, failure_survives_a_short_call)
 /* Before Linux 6.5, a socket is not told that sendfile() has met the end of the file. */
 static bool end_of_file_is_told(void)
 {
-	struct utsname system;
-	int major, minor;
-
-	must(uname(&system));
-	require(sscanf(system.release, "%d.%d", &major, &minor) == 2);
-	return major > 6 || minor >= 5;
+	return linux_is_at_least("6.5");
 }
 
 static long send_short_file(int number)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -28,6 +29,14 @@ unsigned long read_number(const char *path)
 		fail("reading %s: %s", path, strerror(errno));
 	close(fd);
 	return strtoul(text, NULL, 0);
+}
+
+bool linux_is_at_least(const char *version)
+{
+	struct utsname system;
+
+	must(uname(&system));
+	return strverscmp(system.release, version) >= 0;
 }
 
 bool module_loaded(void)

@@ -10,6 +10,8 @@
 void write_file(const char *path, const char *text);
 unsigned long read_number(const char *path);
 
+bool linux_is_at_least(const char *version);
+
 bool module_loaded(void);
 /* Returns 0 or minus the error. */
 int module_unload(void);
