@@ -2,9 +2,11 @@
 /* No socket and no peer can use up the channels or the peers of its namespace. */
 #include "lib/test.h"
 #include "lib/crowd.h"
+#include "lib/peer.h"
 
 #define LIMIT	3
 #define SIZE	100
+#define PINGS	128
 
 static int try_to(int fd, union address to)
 {
@@ -172,6 +174,20 @@ TEST_F(direct, peers_of_a_namespace)
 	EXPECT_EQ(try_to(net.tx, other.address), -ENOBUFS);
 	EXPECT_EQ(counter(net.a, "limit_peers"), 1);
 	deliver(srd_open(net.a), &net.to, net.rx, SIZE);
+}
+
+TEST_F(direct, pings_of_a_peer)
+{
+	int fd = command_socket(net.a);
+	struct request request;
+
+	network_stall(&net);
+	for (int i = 0; i <= PINGS; i++) {
+		start_command(&request, SRD_CMD_PING, 0);
+		put_ip(&request, SRD_A_PING_REMOTE, net.to);
+		request_put_u32(&request, SRD_A_PING_TIMEOUT, 2 * DEADLINE / MS);
+		ASSERT_EQ(send_command_on(fd, &request, NULL, NULL), i < PINGS ? 0 : -ENOBUFS);
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -78,6 +78,14 @@ TEST_F(direct, listed_source_still_hears_of_a_key)
 	EXPECT_EQ(try_ping_on(command_socket(net.a), net.to), -ENOKEY);
 }
 
+TEST_F(direct, unlisted_peer_still_hears_of_a_key)
+{
+	deliver(net.tx, &net.to, net.rx, SIZE);
+	allow(net.b, ELSEWHERE);
+	give_key(net.b, 1);
+	EXPECT_EQ(try_ping_on(command_socket(net.a), net.to), -ENOKEY);
+}
+
 /* Random rules that nest and overlap, against a search of them all. */
 TEST(any_rule_that_matches_allows)
 {
@@ -224,6 +232,9 @@ TEST_F(direct, tunnels_follow_their_own_setting)
 {
 	allow(net.a, ELSEWHERE);
 	allow(net.b, ELSEWHERE);
+	/* Once both hosts send, each is the other's peer, and would be answered anyway. */
+	list_host(net.b, net.a_link.address, CARRY_TCP);
+	ping(net.a, net.to);
 	carry(&net, CARRY_TCP);
 	stream_both_ways(tcp_pair(&net), 10 * KIB);
 	EXPECT_GT(tunnel_of(net.b).received, 0);
@@ -300,6 +311,25 @@ TEST(bad_rule_changes_nothing)
 	}
 	EXPECT_EQ(count_rules(host), 1);
 	EXPECT_EQ(setting(host, "paths"), MOST_PATHS);
+}
+
+TEST(incomplete_rule_is_refused)
+{
+	struct host *host = host_new();
+
+	for (int typed = 0; typed <= 1; typed++) {
+		struct request request;
+		struct nlattr *nest;
+
+		start_command(&request, SRD_CMD_CONFIG_SET, 0);
+		nest = nest_start(&request, SRD_A_CONFIG_RULE);
+		if (typed)
+			request_put_u32(&request, SRD_A_RULE_TYPE, SRD_RULE_OPEN);
+		nest_end(&request, nest);
+		EXPECT_EQ(send_command(host, &request, NULL, NULL), -EINVAL);
+		EXPECT_TRUE(strstr(request.complaint, typed ? "group is" : "type is"));
+	}
+	EXPECT_EQ(count_rules(host), 0);
 }
 
 TEST_F(direct, rules_are_limited)
