@@ -81,9 +81,9 @@ int srd_errqueue_receive(struct srd_sock *ssk, struct msghdr *msg)
 
 	if (take_reported(ssk, queue, 1, &taken)) {
 		err = put_report(ssk, msg, list_first_entry(&taken, struct srd_message, node));
-	} else if (!skb_queue_empty_lockless(&ssk->sk.sk_error_queue)) {
-		return sock_recv_errqueue(&ssk->sk, msg, 0, SOL_SRD, SRD_RECVERR);
 	} else {
+		if (!skb_queue_empty_lockless(&ssk->sk.sk_error_queue))
+			return sock_recv_errqueue(&ssk->sk, msg, 0, SOL_SRD, SRD_RECVERR);
 		queue = &ssk->sndbuf.receipts;
 		count = take_reported(ssk, queue, receipts_that_fit(msg), &taken);
 		if (!count)
