@@ -130,12 +130,6 @@ TEST_F(direct, failure_survives_a_short_call)
 	receive_many(net.rx, 0, 1);
 }
 
-/* Before Linux 6.5, a socket is not told that sendfile() has met the end of the file. */
-static bool end_of_file_is_told(void)
-{
-	return linux_is_at_least("6.5");
-}
-
 static long send_short_file(int number)
 {
 	return result(sendfile(net.tx, file_with(number, 20 * KIB), NULL, MIB));
@@ -151,14 +145,12 @@ TEST_F(direct, end_of_file_ends_the_message_in_a_full_buffer)
 	queued = send_until_full(net.tx, NULL, 0, 8 * KIB);
 	must(fcntl(net.tx, F_SETFL, O_NONBLOCK));
 	ASSERT_EQ(send_short_file(queued), 20 * KIB);
-	if (end_of_file_is_told())
-		EXPECT_EQ(send_short_file(++queued), -EAGAIN);
+	EXPECT_EQ(send_short_file(++queued), -EAGAIN);
 	network_resume(&net);
 	receive_many(net.rx, 0, queued);
 	wait_until(!unacknowledged(net.tx));
 	ASSERT_EQ(send_short_file(queued), 20 * KIB);
-	if (end_of_file_is_told())
-		receive_many(net.rx, queued, 1);
+	receive_many(net.rx, queued, 1);
 }
 
 TEST_F(direct, failure_at_the_end_of_file_is_the_next_error)
@@ -166,11 +158,10 @@ TEST_F(direct, failure_at_the_end_of_file_is_the_next_error)
 	prepare();
 	set_option(net.tx, SOL_SRD, SRD_DELIVERY, SRD_IDEMPOTENT);
 	ASSERT_EQ(send_short_file(0), 20 * KIB);
-	EXPECT_EQ(get_option(net.tx, SOL_SOCKET, SO_ERROR), end_of_file_is_told() ? EMSGSIZE : 0);
+	EXPECT_EQ(get_option(net.tx, SOL_SOCKET, SO_ERROR), EMSGSIZE);
 	set_option(net.tx, SOL_SRD, SRD_DELIVERY, SRD_UNORDERED);
 	ASSERT_EQ(send_short_file(1), 20 * KIB);
-	if (end_of_file_is_told())
-		receive_many(net.rx, 1, 1);
+	receive_many(net.rx, 1, 1);
 }
 
 TEST_F(direct, needs_a_destination)
