@@ -71,6 +71,7 @@
 #include "channel/sender.c"
 #include "channel/stateless.c"
 
+#include "socket/batch.c"
 #include "socket/cgroup.c"
 #include "socket/channels.c"
 #include "socket/cmsg.c"

@@ -8,7 +8,7 @@
 #define VOIDS_MAX	256
 
 /* No more of @message needs to go. */
-__always_inline void srd_sender_stop_sending(struct srd_message *message)
+static __always_inline void stop_sending(struct srd_message *message)
 {
 	struct srd_sender *sender = message->sender;
 	struct srd_peer *peer = sender->channel->peer;
@@ -40,7 +40,7 @@ static __always_inline void take_out(struct srd_message *message, struct list_he
 {
 	struct srd_sender *sender = message->sender;
 
-	srd_sender_stop_sending(message);
+	stop_sending(message);
 	list_del_init(&message->started_node);
 	message->state = SRD_MESSAGE_FINISHED;
 	if (srd_message_is_void(message)) {
@@ -97,7 +97,7 @@ static __always_inline void finish_acked(struct srd_message *message, struct lis
 		take_out(message, finished);
 		return;
 	}
-	srd_sender_stop_sending(message);
+	stop_sending(message);
 	message->state = SRD_MESSAGE_ACKED;
 	list_for_each_entry_safe(message, next, &sender->started, started_node) {
 		if (message->state != SRD_MESSAGE_ACKED)

@@ -80,7 +80,6 @@ void srd_sender_admitted(struct srd_message *message);
 u64 srd_sender_check(struct srd_sender *sender);
 
 /* finish.c: the end of a message. The last four may free the channel. */
-void srd_sender_stop_sending(struct srd_message *message);
 void srd_sender_drop_voids(struct srd_sender *sender);
 void srd_sender_delivered_pack(const struct srd_message *pack);
 void srd_sender_delivered(struct srd_message *message);

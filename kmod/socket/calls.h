@@ -8,7 +8,6 @@
 int srd_sendmsg(struct socket *sock, struct msghdr *msg, size_t length);
 int srd_send_pages(struct srd_sock *ssk, struct msghdr *msg, bool keep_error, bool overdraws);
 int srd_send_await_room(struct srd_sock *ssk, int flags);
-void srd_batches_purge(struct srd_sock *ssk);
 int srd_recvmsg(struct socket *sock, struct msghdr *msg, size_t length, int flags);
 int srd_errqueue_receive(struct srd_sock *ssk, struct msghdr *msg);
 void srd_errqueue_purge(struct srd_sock *ssk);

@@ -4,6 +4,7 @@
 #include <linux/srd.h>
 
 #include "core/policy.h"
+#include "socket/batch.h"
 #include "socket/calls.h"
 #include "socket/cgroup.h"
 #include "socket/channels.h"

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a socket remembers between sends that promise more: sendmmsg() and MSG_MORE. */
+#ifndef SRD_SOCKET_BATCH_H
+#define SRD_SOCKET_BATCH_H
+
+#include "socket/sock.h"
+
+int srd_batch_enter(struct srd_sock *ssk, bool more);
+void srd_batch_leave(struct srd_sock *ssk);
+void srd_batch_gather_on(struct srd_sock *ssk, struct srd_channel *channel);
+void srd_batches_purge(struct srd_sock *ssk);
+
+#endif /* SRD_SOCKET_BATCH_H */
