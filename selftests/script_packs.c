@@ -1,33 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Packs, and bursts whose last packet carries extensions, packet by packet in both directions. */
 #include "lib/script_test.h"
+#include "lib/script_flow.h"
 #include "lib/peer.h"
 
-#define SIZE		100
 #define OTHER_PORT	(PORT + 1)
 #define MALFORMED	"rx_malformed"
 #define PACK_AT		DATA_HEADER_SIZE
 
 #define LIST(...)	(const int[]){ __VA_ARGS__ }, sizeof((int[]){ __VA_ARGS__ }) / sizeof(int)
-
-/* What the next packets belong to. */
-static struct data flow;
-
-static struct datagram part(uint32_t message, int length, int offset, int payload)
-{
-	struct data data = flow;
-
-	data.message = message;
-	data.length = length;
-	data.offset = offset;
-	data.payload = payload;
-	return script_data(data);
-}
-
-static struct datagram whole(uint32_t message)
-{
-	return part(message, SIZE, 0, SIZE);
-}
 
 static struct datagram flagged(struct datagram packet, int flags)
 {

@@ -3,37 +3,18 @@
 #include <netinet/ip.h>
 
 #include "lib/script_test.h"
+#include "lib/script_flow.h"
 #include "lib/peer.h"
 
 #include <linux/filter.h>
 
-#define SIZE		100
 #define OTHER_PORT	(PORT + 1)
 #define DUPLICATE	"acked rx_duplicates"
 #define GONE		"FORGOTTEN rx_forgotten_flow"
 
-/* What the next packets belong to. */
-static struct data flow;
-
 static void open_flow(int mode)
 {
 	flow = (struct data){ .flow = flow.flow + 10, .mode = mode };
-}
-
-static struct datagram part(uint32_t message, int length, int offset, int payload)
-{
-	struct data data = flow;
-
-	data.message = message;
-	data.length = length;
-	data.offset = offset;
-	data.payload = payload;
-	return script_data(data);
-}
-
-static struct datagram whole(uint32_t message)
-{
-	return part(message, SIZE, 0, SIZE);
 }
 
 static struct datagram half(uint32_t message, int which)
