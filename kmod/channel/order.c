@@ -41,7 +41,7 @@ void srd_order_advance(struct srd_receiver *receiver, u32 length)
 	/* What was turned away for being early waits for this, and for no reader. */
 	if (receiver->turned_away)
 		srd_control_resume(receiver->channel->peer, receiver->flow,
-				   length + SRD_MESSAGE_OVERHEAD);
+				   srd_message_cost(length));
 	receiver->turned_away = false;
 }
 

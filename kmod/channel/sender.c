@@ -178,7 +178,7 @@ static __always_inline bool start(struct srd_sender *sender, struct srd_message 
 /* As srd_sender_enqueue() and a push, for an unordered message that has no deadline. */
 void srd_sender_send(struct srd_sender *sender, struct srd_message *message)
 {
-	u32 length = message->length, cost = length + SRD_MESSAGE_OVERHEAD;
+	u32 length = message->length, cost = srd_message_cost(length);
 	struct srd_peer *peer = sender->channel->peer;
 	struct srd_shot shot __uninitialized;
 	struct srd_piece piece;
@@ -219,7 +219,7 @@ static struct srd_message *next_in_lane(struct srd_sender *sender, struct srd_la
 			return NULL;
 	}
 
-	cost = message->length + SRD_MESSAGE_OVERHEAD;
+	cost = srd_message_cost(message->length);
 	if (likely(cost <= sender->allowance)) {
 		sender->allowance -= cost;
 		message->state = SRD_MESSAGE_CLEARED;
@@ -253,7 +253,7 @@ static __always_inline struct srd_message *next_to_pack(struct srd_sender *sende
 	struct srd_message *message = list_first_entry_or_null(queue, struct srd_message, node);
 
 	if (!message || !srd_pack_takes(message) || srd_pack_share(message->length) > room ||
-	    message->length + SRD_MESSAGE_OVERHEAD > sender->allowance || message->next ||
+	    srd_message_cost(message->length) > sender->allowance || message->next ||
 	    message->flags ||
 	    (queue == &lane->parked ? message->number : sender->next_number) != last->number + 1)
 		return NULL;
@@ -289,7 +289,7 @@ static noinline void pack_more(struct srd_sender *sender, struct srd_lane *lane,
 	       (message = next_to_pack(sender, lane, message, room))) {
 		if (message->state == SRD_MESSAGE_WAITING)
 			give_number(sender, message);
-		sender->allowance -= message->length + SRD_MESSAGE_OVERHEAD;
+		sender->allowance -= srd_message_cost(message->length);
 		message->state = SRD_MESSAGE_CLEARED;
 		message->next = srd_message_span(message);
 		message->first_sent_at = message->first_sent_at ?: peer->now;

@@ -12,11 +12,6 @@
 #define PROMISE_LIFETIME	(HZ / 10)
 #define INVITATIONS_AT_ONCE	16
 
-static u32 cost_of(u32 length)
-{
-	return length + SRD_MESSAGE_OVERHEAD;
-}
-
 static u64 size_of(const struct srd_sock *ssk)
 {
 	return min_t(u32, READ_ONCE(ssk->sk.sk_rcvbuf), ssk->memory.receive_ceiling);
@@ -157,7 +152,7 @@ bool srd_rcvbuf_seems_to_fit(const struct srd_sock *ssk, u32 length)
 
 	/* Without the lock, so only a guess. */
 	return data_race(!rcvbuf->waiting_count &&
-			 fits(ssk, rcvbuf->used + rcvbuf->promised, cost_of(length)));
+			 fits(ssk, rcvbuf->used + rcvbuf->promised, srd_message_cost(length)));
 }
 
 /* It could not have waited in line, so it must not use the place of its channel's others. */
@@ -188,7 +183,7 @@ static bool admit_early(struct srd_sock *ssk, u32 cost)
 enum srd_rejection srd_rcvbuf_admit(struct srd_channel *channel, const struct srd_packet *packet,
 				    enum srd_admission how)
 {
-	u32 cost = cost_of(ntohl(packet->headers.data.length));
+	u32 cost = srd_message_cost(ntohl(packet->headers.data.length));
 	struct srd_account *account = &channel->account;
 	struct srd_sock *ssk = srd_sk(channel->sk);
 	int err = srd_cgroup_filter_receive(channel->sk, packet);
@@ -226,9 +221,9 @@ void srd_rcvbuf_unreserve(struct srd_channel *channel, u32 length, bool early)
 
 	spin_lock(&ssk->lock);
 	if (early)
-		ssk->rcvbuf.early -= cost_of(length);
+		ssk->rcvbuf.early -= srd_message_cost(length);
 	else
-		ssk->rcvbuf.used -= cost_of(length);
+		ssk->rcvbuf.used -= srd_message_cost(length);
 	srd_memory_release(ssk);
 	invite_later(ssk, 1);
 	spin_unlock(&ssk->lock);

@@ -8,11 +8,6 @@
 /* For all the tunnels of a namespace. */
 #define INWARD_TOTAL_MAX	SZ_256M
 
-static u32 room_for(u32 length)
-{
-	return length + SRD_MESSAGE_OVERHEAD;
-}
-
 static void stop_waiting(struct srd_tunnel *tunnel, u64 until)
 {
 	u32 gaps = srd_resequencer_expire(&tunnel->order, until, &tunnel->ready);
@@ -47,7 +42,7 @@ enum srd_rejection srd_tunnel_admit(struct srd_tunnel *tunnel, const struct srd_
 		return SRD_REJECT_NO_SOCKET;
 	if (unlikely(length > SRD_TUNNEL_MESSAGE_MAX))
 		return SRD_REJECT_TOO_BIG;
-	if (likely(take_room(tunnel, room_for(length))))
+	if (likely(take_room(tunnel, srd_message_cost(length))))
 		return SRD_ACCEPTED;
 	/* What waits must not keep out what it waits for. */
 	stop_waiting(tunnel, U64_MAX);
@@ -56,8 +51,8 @@ enum srd_rejection srd_tunnel_admit(struct srd_tunnel *tunnel, const struct srd_
 
 void srd_tunnel_unreserve(struct srd_tunnel *tunnel, u32 length)
 {
-	tunnel->room_used -= room_for(length);
-	atomic_sub(room_for(length), &tunnel->channel->peer->sn->transparent->room_used);
+	tunnel->room_used -= srd_message_cost(length);
+	atomic_sub(srd_message_cost(length), &tunnel->channel->peer->sn->transparent->room_used);
 }
 
 static bool read_tunnel_header(const struct srd_inbound *inbound, struct srd_tunnel_header *header)

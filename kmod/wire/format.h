@@ -25,6 +25,11 @@
 #define SRD_NUMBER_LIMIT	BIT_ULL(63)
 #define SRD_DEMAND_UNIT		1024
 
+static inline u32 srd_message_cost(u32 length)
+{
+	return length + SRD_MESSAGE_OVERHEAD;
+}
+
 enum srd_type {
 	SRD_CONTROL,
 	SRD_PROBE,
