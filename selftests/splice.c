@@ -17,6 +17,19 @@ static void prepare(void)
 	must(pipe(ends));
 }
 
+/* Leaves the socket full and non-blocking. Returns how many messages, from @first, that took. */
+static int prepare_full(int first)
+{
+	int queued;
+
+	prepare();
+	network_stall(&net);
+	set_send_buffer(net.tx, 64 * KIB);
+	queued = send_until_full(net.tx, NULL, first, 8 * KIB);
+	must(fcntl(net.tx, F_SETFL, O_NONBLOCK));
+	return queued;
+}
+
 static void write_message(int file, off_t at, int number, int size)
 {
 	message_write(buffer, number, size);
@@ -94,13 +107,8 @@ TEST_F(direct, long_file_is_cut_at_the_limit)
 
 TEST_F(direct, error_loses_nothing)
 {
-	int queued;
+	int queued = prepare_full(1);
 
-	prepare();
-	network_stall(&net);
-	set_send_buffer(net.tx, 64 * KIB);
-	queued = send_until_full(net.tx, NULL, 1, 8 * KIB);
-	must(fcntl(net.tx, F_SETFL, O_NONBLOCK));
 	message_write(buffer, 0, 16 * KIB);
 	ASSERT_EQ(splice_part(0, 12 * KIB, SPLICE_F_MORE), 12 * KIB);
 	ASSERT_EQ(splice_part(12 * KIB, 4 * KIB, 0), -EAGAIN);
@@ -137,13 +145,8 @@ static long send_short_file(int number)
 
 TEST_F(direct, end_of_file_ends_the_message_in_a_full_buffer)
 {
-	int queued;
+	int queued = prepare_full(0);
 
-	prepare();
-	network_stall(&net);
-	set_send_buffer(net.tx, 64 * KIB);
-	queued = send_until_full(net.tx, NULL, 0, 8 * KIB);
-	must(fcntl(net.tx, F_SETFL, O_NONBLOCK));
 	ASSERT_EQ(send_short_file(queued), 20 * KIB);
 	EXPECT_EQ(send_short_file(++queued), -EAGAIN);
 	network_resume(&net);
