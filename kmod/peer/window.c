@@ -107,9 +107,10 @@ static u32 target_delay(const struct srd_window *window, const struct srd_window
 	return max3(context->target, distance, noise) + share + cipher_time(window, context);
 }
 
-static u32 in_proportion(u32 value, u32 part, u32 whole)
+/* A peer can drive the target to 2 s, so a @whole made of delays needs 64 bits. */
+static u32 in_proportion(u32 value, u32 part, u64 whole)
 {
-	return min_t(u64, div_u64((u64)value * part, whole), U32_MAX / 2);
+	return min_t(u64, div64_u64((u64)value * part, whole), U32_MAX / 2);
 }
 
 /* @value for a full packet, and less for a small one. */
@@ -169,7 +170,7 @@ static void speed_up(struct srd_window *window, const struct srd_window_context 
 	if (!ack->limited)
 		return;
 
-	step = in_proportion(ack->bytes, room, 2 * (window->base + window->target));
+	step = in_proportion(ack->bytes, room, 2ULL * (window->base + window->target));
 	if (window->mode == SRD_WINDOW_STARTING && queue < window->target / 2)
 		step = ack->bytes;
 	else if (context->now < window->cut_at + (u64)CAREFUL_ROUNDS * context->rtt)
@@ -198,7 +199,7 @@ static void slow_down(struct srd_window *window, const struct srd_window_context
 	window->mode = SRD_WINDOW_STEADY;
 	if (window->size > context->mtu) {
 		shrink(window, context,
-		       in_proportion(ack->bytes, excess, 2 * (window->base + queue)));
+		       in_proportion(ack->bytes, excess, 2ULL * (window->base + queue)));
 		return;
 	}
 	step = min(excess, 2 * window->target) / 2;
