@@ -192,14 +192,15 @@ noinline struct srd_peer *srd_token_admit(struct srd_net *sn, struct srd_peer *p
 	}
 	/* Pairs with srd_token_flush(). */
 	smp_rmb();
-	if (!peer && is_fresh(sn, hosts, NULL, token)) {
-		peer = srd_peers_lock_or_add(sn, hosts);
+	if (!peer) {
+		/* Another CPU may have taken the token up, also one that has just gone stale. */
+		peer = is_fresh(sn, hosts, NULL, token) ? srd_peers_lock_or_add(sn, hosts) :
+							  srd_peers_lock(sn, hosts);
 		if (IS_ERR(peer)) {
 			srd_drop_for_error(sn, hosts, PTR_ERR(peer), packet->count);
 			return NULL;
 		}
-		/* Another CPU may have been first. */
-		if (peer->their_token == token)
+		if (peer && token && peer->their_token == token)
 			return peer;
 	}
 	if (peer && is_fresh(sn, hosts, peer, token)) {
