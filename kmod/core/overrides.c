@@ -37,7 +37,12 @@ void srd_overrides_unset(struct srd_overrides *overrides, const struct srd_overr
 	srd_sorted_unset(&override_order, overrides->entries, &overrides->count, entry);
 }
 
-/* Under RCU. */
+static u64 otherwise(struct srd_net *sn, const struct srd_overrides *overrides, u32 id)
+{
+	return overrides ? overrides->otherwise[id] : READ_ONCE(sn->settings[id]);
+}
+
+/* Under RCU. @id is a setting of peers. */
 u64 srd_overrides_value(struct srd_net *sn, const struct in6_addr *remote, enum srd_setting_id id)
 {
 	const struct srd_overrides *overrides = rcu_dereference(sn->overrides);
@@ -49,7 +54,7 @@ u64 srd_overrides_value(struct srd_net *sn, const struct in6_addr *remote, enum 
 		if (entry->setting == id && srd_prefix_holds(&entry->prefix, remote))
 			return entry->value;
 	}
-	return READ_ONCE(sn->settings[id]);
+	return otherwise(sn, overrides, id);
 }
 
 /* Is the setting other than 0 in the namespace's @values, or in @overrides, which may be NULL? */
@@ -71,11 +76,10 @@ void srd_overrides_resolve(struct srd_net *sn, const struct in6_addr *remote, u6
 	u64 found[SRD_PEER_SETTING_COUNT];
 	u32 i;
 
-	for (i = 0; i < SRD_PEER_SETTING_COUNT; i++)
-		found[i] = READ_ONCE(sn->settings[i]);
-
 	rcu_read_lock();
 	overrides = rcu_dereference(sn->overrides);
+	for (i = 0; i < SRD_PEER_SETTING_COUNT; i++)
+		found[i] = otherwise(sn, overrides, i);
 	for (i = 0; overrides && i < overrides->count; i++) {
 		const struct srd_override *entry = &overrides->entries[i];
 

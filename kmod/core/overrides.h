@@ -16,6 +16,8 @@ struct srd_override {
 
 /* Sorted by prefix. Constant once its namespace has published it; freed through RCU. */
 struct srd_overrides {
+	/* The namespace's settings again, so that a reader never mixes two configurations. */
+	u64 otherwise[SRD_PEER_SETTING_COUNT];
 	u32 count;
 	struct srd_override entries[];
 };

@@ -159,7 +159,7 @@ static int draft_request(struct draft *draft, struct genl_info *info)
 
 static int publish(struct srd_net *sn, const struct draft *draft, struct netlink_ext_ack *extack)
 {
-	struct srd_overrides *old = srd_overrides_of(sn), *overrides = NULL;
+	struct srd_overrides *old = srd_overrides_of(sn), *overrides;
 	struct srd_policy *old_policy = srd_policy_of(sn), *policy = NULL;
 	int id, err;
 
@@ -170,11 +170,10 @@ static int publish(struct srd_net *sn, const struct draft *draft, struct netlink
 			return err;
 		}
 	}
-	if (draft->overrides->count) {
-		overrides = srd_overrides_copy(draft->overrides, draft->overrides->count);
-		if (!overrides)
-			return -ENOMEM;
-	}
+	overrides = srd_overrides_copy(draft->overrides, draft->overrides->count);
+	if (!overrides)
+		return -ENOMEM;
+	memcpy(overrides->otherwise, draft->values, sizeof(overrides->otherwise));
 	if (draft->policy->count) {
 		err = -ENOMEM;
 		policy = srd_policy_copy(draft->policy, draft->policy->count);
