@@ -4,6 +4,7 @@
 #include "lib/ipsec.h"
 #include "lib/keys.h"
 #include "lib/ordinary.h"
+#include "lib/peer.h"
 #include "lib/topology.h"
 
 /* The hosts have cached their routes, and learnt an MTU that leaves no room for ESP. */
@@ -18,6 +19,25 @@ TEST_F(each_ip, a_new_policy_covers_peers_that_know_each_other)
 	exchange(&net, 4, 20 * KIB);
 	EXPECT_EQ(tap_count_plain(tap, IPPROTO_UDP), 0);
 	EXPECT_EQ(counter(net.b, "rx_ipsec_policy"), 0);
+}
+
+/* Each lookup then makes a new route and releases the last, also that for closing the flow. */
+TEST_F(each_ip, a_policy_without_keys_fails_ordered_messages_cleanly)
+{
+	configure(net.a, "paths", 1);
+	set_option(net.tx, SOL_SRD, SRD_RECVERR, 1);
+	set_option(net.tx, SOL_SRD, SRD_DELIVERY, SRD_ORDERED);
+	deliver(net.tx, &net.to, net.rx, KIB);
+	wait_until(!unacknowledged(net.tx));
+	send_with(net.tx, &net.to, 1, KIB, with_deadline(1));
+	read_reports(net.tx, net.to, ETIME, 1, 1);
+	/* Its ack covers the notice of that message too. */
+	ping(net.a, net.to);
+
+	ipsec_require(net.a, XFRM_POLICY_OUT, net.a_link.address, net.b_link.address, IPPROTO_UDP);
+	send_with(net.tx, &net.to, 2, KIB, with_deadline(QUIET));
+	read_reports(net.tx, net.to, ETIME, 2, 1);
+	EXPECT_EQ(counter(net.b, "rx_messages"), 1);
 }
 
 /* With a key, what a listed host sends outside its tunnel is otherwise dropped. */

@@ -153,18 +153,21 @@ static void give_number(struct srd_sender *sender, struct srd_message *message)
 	list_add_tail(&message->started_node, &sender->started);
 }
 
-/* Gives @message its number, unless older ones must finish first. */
+/* An ordered flow ends where a message failed. */
+static __always_inline bool needs_new_flow(const struct srd_sender *sender,
+					   const struct srd_message *message)
+{
+	return unlikely(sender->next_number == LAST_NUMBER || (message->flags & SRD_M_GAP)) &&
+	       !RB_EMPTY_NODE(&sender->flow_node);
+}
+
+/* Gives @message its number, unless older ones or their flow must end first. Sends nothing. */
 static __always_inline bool start(struct srd_sender *sender, struct srd_message *message)
 {
 	struct srd_flows *flows = &sender->channel->peer->flows;
 
-	/* An ordered flow ends where a message failed. */
-	if (unlikely(sender->next_number == LAST_NUMBER || (message->flags & SRD_M_GAP))) {
-		if (!list_empty(&sender->started))
-			return false;
-		srd_sender_close_flow(sender);
-	}
-	if (unlikely(sender->next_number - oldest_number(sender) > U16_MAX))
+	if (needs_new_flow(sender, message) ||
+	    unlikely(sender->next_number - oldest_number(sender) > U16_MAX))
 		return false;
 	if (unlikely(RB_EMPTY_NODE(&sender->flow_node))) {
 		sender->channel->solicited = sender->channel->begun_here;
@@ -173,6 +176,15 @@ static __always_inline bool start(struct srd_sender *sender, struct srd_message 
 	}
 	give_number(sender, message);
 	return true;
+}
+
+/* All of @message, for which the receiver has room, is about to go in one packet. */
+static __always_inline void mark_sent(struct srd_sender *sender, struct srd_message *message)
+{
+	sender->allowance -= srd_message_cost(message->length);
+	message->state = SRD_MESSAGE_CLEARED;
+	message->next = srd_message_span(message);
+	message->first_sent_at = message->first_sent_at ?: sender->channel->peer->now;
 }
 
 /* As srd_sender_enqueue() and a push, for an unordered message that has no deadline. */
@@ -192,11 +204,8 @@ void srd_sender_send(struct srd_sender *sender, struct srd_message *message)
 		srd_schedule_push(peer);
 		return;
 	}
-	sender->allowance -= cost;
+	mark_sent(sender, message);
 	INIT_LIST_HEAD(&message->node);
-	message->state = SRD_MESSAGE_CLEARED;
-	message->next = srd_message_span(message);
-	message->first_sent_at = peer->now;
 	piece = (struct srd_piece){ message, .length = length, .step = length, .count = 1 };
 	srd_schedule_send_at_once(peer, &shot, &piece);
 }
@@ -289,10 +298,7 @@ static noinline void pack_more(struct srd_sender *sender, struct srd_lane *lane,
 	       (message = next_to_pack(sender, lane, message, room))) {
 		if (message->state == SRD_MESSAGE_WAITING)
 			give_number(sender, message);
-		sender->allowance -= srd_message_cost(message->length);
-		message->state = SRD_MESSAGE_CLEARED;
-		message->next = srd_message_span(message);
-		message->first_sent_at = message->first_sent_at ?: peer->now;
+		mark_sent(sender, message);
 		list_del_init(&message->node);
 		srd_pack_add(pack, message);
 		room -= srd_pack_share(message->length);
@@ -304,6 +310,24 @@ static noinline void pack_more(struct srd_sender *sender, struct srd_lane *lane,
 	piece->length = pack->length;
 	piece->step = pack->length;
 	piece->packed = true;
+}
+
+/* Nothing of @sender can go now. If only its spent flow is in the way, it keeps its turn. */
+static void stand_by(struct srd_sender *sender)
+{
+	bool drained = !sender->blocked && list_empty(&sender->started);
+	const struct srd_message *next;
+	int lane;
+
+	for (lane = 0; drained && lane < SRD_LANES; lane++) {
+		next = list_first_entry_or_null(&sender->lanes[lane].waiting, struct srd_message,
+						node);
+		if (next && needs_new_flow(sender, next)) {
+			srd_sender_close_flow(sender);
+			return;
+		}
+	}
+	srd_source_sleep(sender->channel->peer, &sender->source);
 }
 
 bool srd_source_next(struct srd_source *source, u32 step, u32 count, struct srd_piece *piece)
@@ -320,7 +344,7 @@ bool srd_source_next(struct srd_source *source, u32 step, u32 count, struct srd_
 		lane = !lane;
 		message = next_in_lane(sender, &sender->lanes[lane]);
 		if (!message) {
-			srd_source_sleep(peer, source);
+			stand_by(sender);
 			return false;
 		}
 	}

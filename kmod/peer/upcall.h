@@ -61,8 +61,9 @@ static inline u32 srd_even_step(u32 length, u32 step)
 
 /*
  * Takes the next piece, in packets of at most @step bytes and @count of them at
- * most. If there is none, the rotation has changed and @source may be gone. The
- * caller gets the only reference to the message of a packed piece.
+ * most. If there is none, @source may be gone, and a packet may have been sent,
+ * so the caller must choose and aim again. The caller gets the only reference
+ * to the message of a packed piece.
  */
 bool srd_source_next(struct srd_source *source, u32 step, u32 count, struct srd_piece *piece);
 
