@@ -7,6 +7,7 @@
 #include "compat/compat.h"
 #include "entry.h"
 
+#include "core/charge.c"
 #include "core/overrides.c"
 #include "core/pages.c"
 #include "core/policy.c"

@@ -5,6 +5,7 @@
 
 #include "channel/inbound.h"
 #include "cipher/keyring.h"
+#include "core/charge.h"
 #include "core/pages.h"
 #include "core/stock.h"
 #include "netlink/netlink.h"
@@ -35,6 +36,7 @@ static void free_net(struct srd_net *sn)
 	kvfree(rcu_access_pointer(sn->overrides));
 	kvfree(rcu_access_pointer(sn->policy));
 	free_percpu(sn->counters);
+	srd_charge_exit(sn);
 }
 
 static int __net_init srd_net_init(struct net *net)
@@ -47,9 +49,10 @@ static int __net_init srd_net_init(struct net *net)
 	for (id = 0; id < SRD_SETTING_COUNT; id++)
 		sn->settings[id] = srd_settings[id].preset;
 
-	sn->counters = alloc_percpu(struct srd_counters);
+	sn->counters = alloc_percpu_gfp(struct srd_counters, GFP_KERNEL_ACCOUNT);
 	if (!sn->counters)
 		return -ENOMEM;
+	srd_charge_init(sn);
 	err = srd_granter_init(sn) ?: srd_ports_init(sn) ?: srd_listener_init(sn) ?:
 	      srd_transparent_init(sn) ?: srd_peers_init(sn);
 	if (err)

@@ -4,6 +4,7 @@
 
 #define BATCH	64
 #define ROOM	(4 * KIB)
+#define MOST_THREADS 1024
 
 static struct mmsghdr headers[BATCH];
 static union address names[BATCH];
@@ -140,6 +141,23 @@ TEST_F(direct, failure_at_the_start_of_a_batch_is_returned_once)
 	prepare_send(1, net.to, 1, 100);
 	EXPECT_EQ(result(sendmmsg(net.tx, headers, 2, 0)), -ECONNREFUSED);
 	EXPECT_EQ(sendmmsg(net.tx, headers, 2, 0), 2);
+}
+
+/* The second message faults before the module sees it, so the batch never ends. */
+static long send_broken_batch(long unused)
+{
+	return sendmmsg(net.tx, headers, 2, 0);
+}
+
+TEST_F_TIMEOUT(direct, unended_batches_are_bounded, 120)
+{
+	prepare_send(0, net.to, 0, 100);
+	prepare_send(1, net.to, 1, 100);
+	headers[1].msg_hdr.msg_iov = NULL;
+	for (int i = 0; i <= MOST_THREADS; i++)
+		require(task_finish(task_start(send_broken_batch, 0)) == 1);
+	EXPECT_EQ(counter(net.a, "limit_batches"), 1);
+	wait_until(counter(net.b, "rx_messages") == MOST_THREADS + 1);
 }
 
 TEST_HARNESS_MAIN

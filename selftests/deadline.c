@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A message that is not delivered by its deadline is given up, at both ends. */
 #include "lib/test.h"
+#include "lib/peer.h"
 
 #define SIZE	(2 * KIB)
 
@@ -142,6 +143,30 @@ TEST_F(deadline, also_if_the_notice_is_lost)
 	link_impair(&net.a_link, (struct faults){});
 	wait_until(counter(net.b, "rx_abandoned") == 1);
 	deliver(srd_open(net.a), &net.to, net.rx, HALF_SENT_SIZE);
+}
+
+#define MOST_NOTICES	256
+
+static long window_after_a_large_message(void)
+{
+	deliver(net.tx, &net.to, net.rx, 256 * KIB);
+	return peer_of(net.a).window;
+}
+
+/* Only a message that has been sent needs a notice, so the window must hold them all. */
+TEST_F(deadline, notices_are_bounded)
+{
+	configure(net.a, "target-delay", 100 * MS);
+	link_impair(&net.b_link, (struct faults){ .delay = 10 * MS });
+	wait_until(window_after_a_large_message() > 128 * KIB);
+	network_stall(&net);
+	for (int i = 0; i <= MOST_NOTICES; i++)
+		send_with(net.tx, &net.to, i, SMALLEST, with_deadline(2 * SECOND));
+	read_reports(net.tx, net.to, ETIME, 0, MOST_NOTICES + 1);
+	EXPECT_EQ(counter(net.a, "tx_voids"), MOST_NOTICES);
+	EXPECT_EQ(counter(net.a, "limit_voids"), 1);
+	network_resume(&net);
+	deliver(net.tx, &net.to, net.rx, SIZE);
 }
 
 #define MOST	400

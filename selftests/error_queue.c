@@ -65,15 +65,17 @@ TEST_F(reports, are_kept_whatever_the_receive_buffer)
 
 TEST_F(reports, hold_send_buffer_until_read)
 {
-	int count = 0, more;
+	int count = 0, refusals = 0, more;
 
 	set_send_buffer(net.tx, 32 * KIB);
 	do {
 		more = send_until_full(net.tx, &net.nobody, count, 100);
 		count += more;
+		refusals++;
 		ASSERT_LT(count, 1000);
 		wait_until(!unacknowledged(net.tx));
 	} while (more);
+	EXPECT_EQ(counter(net.a, "tx_full"), refusals);
 	EXPECT_EQ(events(net.tx), POLLERR);
 
 	read_reports(net.tx, net.nobody, ECONNREFUSED, 0, count);

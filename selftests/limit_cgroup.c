@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a socket holds is charged to the memory cgroup in which it was made. */
+/* What a socket or a namespace holds is charged to the memory cgroup in which it was made. */
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "lib/test.h"
 #include "lib/cgroup.h"
+#include "lib/crowd.h"
+#include "lib/peer.h"
 
 #define SIZE	(32 * KIB)
 #define LIMIT	MIB
 #define COUNT	(3 * LIMIT / 2 / SIZE)
 /* Sockets may overdraw the limit by an eighth. */
 #define MOST	(LIMIT + LIMIT / 8)
+#define PEERS	64
+/* No peer is smaller. */
+#define PEER	(3 * KIB)
 
 /* The limit is on the outer group, and the sockets are in the inner one. */
 static int outer, inner;
@@ -39,12 +44,12 @@ static long charged(void)
 	return atol(cgroup_read(inner, "memory.stat", "\nsock "));
 }
 
-static void set_limit(void)
+static void set_limit(int group, long bytes)
 {
-	char text[16];
+	char text[24];
 
-	snprintf(text, sizeof(text), "%d", LIMIT);
-	cgroup_write(outer, "memory.max", text);
+	snprintf(text, sizeof(text), "%ld", bytes);
+	cgroup_write(group, "memory.max", text);
 }
 
 FIXTURE(grouped) {};
@@ -88,7 +93,7 @@ TEST_F(grouped, limit_stops_a_sender)
 {
 	int fd = socket_in_group(net.a), count;
 
-	set_limit();
+	set_limit(outer, LIMIT);
 	network_stall(&net);
 	count = send_until_full(fd, &net.to, 0, SIZE);
 	EXPECT_GT(count, 1);
@@ -107,7 +112,7 @@ TEST_F(grouped, limit_stops_a_sender)
 
 TEST_F(grouped, limit_stops_a_receiver)
 {
-	set_limit();
+	set_limit(outer, LIMIT);
 	move_receiver_into_group();
 	send_many(net.tx, &net.to, 0, COUNT, SIZE);
 	wait_until(counter(net.b, "limit_cgroup"));
@@ -120,6 +125,92 @@ TEST_F(grouped, limit_stops_a_receiver)
 TEST_F(grouped, memory_cannot_be_reserved)
 {
 	EXPECT_LT(try_option(socket_in_group(net.a), SOL_SOCKET, SO_RESERVE_MEM, MIB), 0);
+}
+
+/* Only the namespaces are the group's. Host b answers to a crowd of addresses. */
+static void make_hosts_in_group(void)
+{
+	cgroup_enter(inner);
+	network_direct(&net, AF_INET);
+	cgroup_leave();
+	close(net.tx);
+	close(net.rx);
+	net.tx = srd_open(net.a);
+	net.rx = srd_bound(net.b, wildcard(AF_INET, PORT));
+	crowd_add(&net.b_link, &net.a_link);
+}
+
+static long slab(void)
+{
+	return atol(cgroup_read(inner, "memory.stat", "\nslab_unreclaimable "));
+}
+
+static int try_to_member(int member)
+{
+	union address to = crowd_address(member, PORT);
+
+	return try_send(net.tx, &to, member, SMALLEST, 0);
+}
+
+/* Host a makes its peers in the sender's call, and host b in softirq. */
+TEST_F(grouped, peers_are_charged_to_the_maker_of_their_namespace)
+{
+	long before;
+
+	make_hosts_in_group();
+	pause_for(2 * SECOND + QUIET);
+	before = slab();
+	for (int i = 0; i < PEERS; i++)
+		ASSERT_EQ(try_to_member(i), 0);
+	receive_many(net.rx, 0, PEERS);
+	wait_until(slab() >= before + 2 * PEERS * PEER);
+}
+
+/* A first message is admitted whatever the limit, and its unread report keeps the charge. */
+static int overdraw(int group)
+{
+	int fd = socket_in_group(net.a);
+
+	set_option(fd, SOL_SRD, SRD_RECVERR, 1);
+	set_limit(group, atol(cgroup_read(group, "memory.current", "")) + 64 * KIB);
+	send_one(fd, &net.nobody, 0, MIB);
+	require(becomes(fd, POLLERR, DEADLINE));
+	return fd;
+}
+
+TEST_F(grouped, limit_stops_new_peers_and_flows)
+{
+	union address known = crowd_address(0, PORT);
+	int hog;
+
+	make_hosts_in_group();
+	configure(net.a, "peer-timeout", 2 * DEADLINE);
+	deliver(net.tx, &known, net.rx, SMALLEST);
+	ping(net.a, net.to);
+	hog = overdraw(outer);
+
+	EXPECT_EQ(try_to_member(1), -ENOBUFS);
+	EXPECT_EQ(counter(net.a, "limit_cgroup"), 1);
+	send_one(srd_open(net.a), &known, 1, SMALLEST);
+	wait_until(counter(net.b, "limit_cgroup") && counter(net.b, "rx_over_limit"));
+	deliver(net.tx, &known, net.rx, SMALLEST);
+
+	close(hog);
+	cgroup_write(outer, "memory.max", "max");
+	receive_many(net.rx, 1, 1);
+	EXPECT_EQ(try_to_member(1), 0);
+}
+
+TEST_F(grouped, limit_of_a_removed_group_stops_nothing)
+{
+	make_hosts_in_group();
+	overdraw(inner);
+	ASSERT_EQ(try_to_member(1), -ENOBUFS);
+
+	must(unlinkat(outer, "sockets", AT_REMOVEDIR));
+	must(mkdirat(outer, "sockets", 0700));
+	wait_until(!try_to_member(1));
+	receive_many(net.rx, 1, 1);
 }
 
 TEST_HARNESS_MAIN

@@ -188,6 +188,7 @@ TEST_F(direct, pings_of_a_peer)
 		request_put_u32(&request, SRD_A_PING_TIMEOUT, 2 * DEADLINE / MS);
 		ASSERT_EQ(send_command_on(fd, &request, NULL, NULL), i < PINGS ? 0 : -ENOBUFS);
 	}
+	EXPECT_EQ(counter(net.a, "limit_pings"), 1);
 }
 
 TEST_HARNESS_MAIN

@@ -173,6 +173,28 @@ TEST_F(direct, locked_memory_is_limited)
 	EXPECT_EQ(unacknowledged(net.tx), 0);
 }
 
+TEST_F(direct, notices_are_limited)
+{
+	int count = 0;
+
+	prepare();
+	set_send_buffer(net.tx, 4 * MIB);
+	network_stall(&net);
+	while (send(net.tx, buffer, 4 * KIB, MSG_ZEROCOPY | MSG_DONTWAIT) > 0)
+		count++;
+	ASSERT_EQ(errno, ENOBUFS);
+	ASSERT_GT(count, 1);
+
+	network_resume(&net);
+	for (int told = 0; told < count;) {
+		struct sock_extended_err notice = next_notice();
+
+		told += notice.ee_data - notice.ee_info + 1;
+	}
+	send_from(buffer, 0, 4 * KIB);
+	expect_notice(count);
+}
+
 TEST_F(direct, flag_needs_the_option)
 {
 	prepare();

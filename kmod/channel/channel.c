@@ -4,6 +4,7 @@
 #include "channel/owner.h"
 #include "channel/pack.h"
 #include "channel/receiver.h"
+#include "core/charge.h"
 #include "peer/schedule.h"
 #include "peer/table.h"
 
@@ -309,7 +310,7 @@ static struct srd_sender *sender_for(struct srd_channel *channel, const struct s
 		}
 	}
 
-	sender = kzalloc(sizeof(*sender), GFP_ATOMIC | __GFP_NOWARN);
+	sender = srd_charge_alloc(channel->peer->sn, sizeof(*sender));
 	if (!sender)
 		return NULL;
 	srd_sender_init(sender, channel, message->mode, message->priority);

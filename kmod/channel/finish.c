@@ -142,8 +142,12 @@ static void leave_void(struct srd_sender *sender, struct srd_message *message)
 	struct srd_peer *peer = sender->channel->peer;
 	struct srd_message *notice;
 
-	if (list_empty(&message->started_node) || !peer->token || sender->voids == VOIDS_MAX)
+	if (list_empty(&message->started_node) || !peer->token)
 		return;
+	if (sender->voids == VOIDS_MAX) {
+		srd_count(peer->sn, limit_voids);
+		return;
+	}
 	notice = srd_message_create_void();
 	if (!notice) {
 		srd_count(peer->sn, no_memory);

@@ -121,14 +121,11 @@ static int copy_fragment(const struct sk_buff *skb, const struct fragment *fragm
 	return walk_fragment(skb, fragment, from, end, to, copy_span) ? 0 : -EFAULT;
 }
 
-/* Copies the first @length bytes of a whole message. */
-int srd_inbound_copy(const struct srd_inbound *inbound, struct iov_iter *to, u32 length)
+static int copy_fragments(const struct srd_inbound *inbound, struct iov_iter *to, u32 length)
 {
 	struct sk_buff *skb;
 	u32 done = 0;
 
-	if (inbound->small)
-		return srd_copy_to(inbound->small, length, to) ? 0 : -EFAULT;
 	for (skb = skb_rb_first(&inbound->fragments); done < length; skb = skb_rb_next(skb)) {
 		const struct fragment *fragment = fragment_of(skb);
 		u32 end = min(fragment->offset + fragment->length, length);
@@ -143,7 +140,16 @@ int srd_inbound_copy(const struct srd_inbound *inbound, struct iov_iter *to, u32
 	return 0;
 }
 
-/* The same, into the kernel's memory. */
+/* Copies the first @length bytes of a whole message. @start is 0 unless it is in a pack. */
+__always_inline int srd_inbound_copy(const struct srd_inbound *inbound, u32 start,
+				     struct iov_iter *to, u32 length)
+{
+	if (inbound->small)
+		return srd_copy_to(inbound->small + start, length, to) ? 0 : -EFAULT;
+	return copy_fragments(inbound, to, length);
+}
+
+/* The same for a tunnel's message, into the kernel's memory. */
 bool srd_inbound_read(const struct srd_inbound *inbound, void *to, u32 length)
 {
 	const struct sk_buff *first = skb_rb_first(&inbound->fragments);
@@ -158,7 +164,7 @@ bool srd_inbound_read(const struct srd_inbound *inbound, void *to, u32 length)
 		       srd_cursor_copy(&cursor, to, length);
 	}
 	iov_iter_kvec(&iter, ITER_DEST, &vector, 1, length);
-	return !srd_inbound_copy(inbound, &iter, length);
+	return !copy_fragments(inbound, &iter, length);
 }
 
 static __always_inline bool lend_span(void *chain, struct srd_cursor *from, u32 length)

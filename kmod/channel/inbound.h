@@ -48,6 +48,6 @@ void srd_inbound_free(struct srd_inbound *inbound);
 int srd_inbound_add(struct srd_net *sn, struct srd_inbound *inbound, struct srd_packet *packet);
 bool srd_inbound_read(const struct srd_inbound *inbound, void *to, u32 length);
 bool srd_inbound_lend(const struct srd_inbound *inbound, u32 from, struct sk_buff *to);
-int srd_inbound_copy(const struct srd_inbound *inbound, struct iov_iter *to, u32 length);
+int srd_inbound_copy(const struct srd_inbound *inbound, u32 start, struct iov_iter *to, u32 length);
 
 #endif /* SRD_CHANNEL_INBOUND_H */

@@ -5,6 +5,7 @@
  */
 #include "channel/admission.h"
 #include "channel/receiver.h"
+#include "core/charge.h"
 #include "core/policy.h"
 #include "peer/control.h"
 
@@ -86,9 +87,9 @@ struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd
 {
 	struct srd_receiver *receiver;
 
-	if (!take_slot(peer))
+	if (!srd_charge_allows(peer->sn) || !take_slot(peer))
 		return ERR_PTR(-ENOBUFS);
-	receiver = kzalloc(sizeof(*receiver), GFP_ATOMIC | __GFP_NOWARN);
+	receiver = srd_charge_alloc(peer->sn, sizeof(*receiver));
 	if (!receiver || !mark_seen(peer, be64_to_cpu(data->flow))) {
 		kfree(receiver);
 		return_slot(peer);

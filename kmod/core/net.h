@@ -20,6 +20,7 @@ struct srd_counters {
 /* Owned by the namespace. The layers' pointers are constant while it lives. */
 struct srd_net {
 	struct net *net;
+	struct mem_cgroup *memcg;		/* constant; a reference, or NULL */
 	struct srd_counters __percpu *counters;
 	struct srd_listener *listener;
 	struct srd_peers *peers;
@@ -30,7 +31,7 @@ struct srd_net {
 	bool keyed;				/* nothing passes in the clear */
 	u32 seal_time;				/* ns for a KiB, as measured; lockless */
 	u64 settings[SRD_SETTING_COUNT];
-	struct srd_overrides __rcu *overrides;	/* or NULL */
+	struct srd_overrides __rcu *overrides;	/* NULL until configured */
 	struct srd_policy __rcu *policy;	/* or NULL */
 	u32 generation;				/* counts changes to those three */
 	atomic_long_t gauges[SRD_GAUGE_COUNT];

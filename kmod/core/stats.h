@@ -14,6 +14,7 @@
 	X(tx_probes, "Probes sent without data") \
 	X(tx_challenges, "Tokens sent to hosts that had no valid one") \
 	X(tx_credits, "Grants of credit sent") \
+	X(tx_full, "Sends that found the buffer full of unfinished messages or unread reports") \
 	X(tx_blocked, "Times that a full receiver stopped a channel") \
 	X(tx_failed, "Messages that failed") \
 	X(tx_orphans_failed, "Messages that failed after their socket closed") \
@@ -65,8 +66,12 @@
 	X(limit_socket_peers, "Channels refused because of max-socket-peers") \
 	X(limit_socket_channels, "Channels refused because of max-socket-channels") \
 	X(limit_memory, "Times that a message had to wait because of max-memory") \
-	X(limit_cgroup, "Times that a message had to wait because of its socket's cgroup") \
+	X(limit_cgroup, "Messages held back, and peers or flows refused, because of a cgroup") \
 	X(limit_orphans, "Closes that waited because closed sockets hold too much") \
+	X(limit_pings, "Pings refused because their peer has too many") \
+	X(limit_voids, "Messages given up without a notice, because too many were on their way") \
+	X(limit_gaps, "Gaps in an order that their socket had no room to remember") \
+	X(limit_batches, "Threads in sendmmsg that their socket had to forget") \
 	X(no_memory, "Peers, channels, flows, bursts or events not made for want of memory")
 
 /* Counters too. Each is also a cause of the srd_drop tracepoint. */

@@ -47,8 +47,10 @@ int srd_stock_create(void)
 	if (!stocks)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu) {
-		spin_lock_init(&per_cpu_ptr(stocks, cpu)->lock);
-		timer_setup(&per_cpu_ptr(stocks, cpu)->timer, empty_stock, 0);
+		struct srd_stock *stock = per_cpu_ptr(stocks, cpu);
+
+		spin_lock_init(&stock->lock);
+		timer_setup(&stock->timer, empty_stock, 0);
 	}
 	return 0;
 }

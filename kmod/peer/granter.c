@@ -176,7 +176,7 @@ void srd_granter_refresh_rate(struct srd_net *sn)
 
 int srd_granter_init(struct srd_net *sn)
 {
-	struct srd_granter *granter = kzalloc(sizeof(*granter), GFP_KERNEL);
+	struct srd_granter *granter = kzalloc(sizeof(*granter), GFP_KERNEL_ACCOUNT);
 
 	if (!granter)
 		return -ENOMEM;

@@ -3,6 +3,7 @@
 #include <net/inet_ecn.h>
 
 #include "cipher/seal.h"
+#include "core/charge.h"
 #include "core/overrides.h"
 #include "peer/control.h"
 #include "peer/peer.h"
@@ -50,7 +51,7 @@ struct srd_peer *srd_peer_alloc(struct srd_net *sn, const struct srd_hosts *host
 {
 	/* Acks prove themselves by naming a number, so it must not be guessable. */
 	u64 first_number = BIT_ULL(32) + (get_random_u64() >> 2);
-	struct srd_peer *peer = kmem_cache_zalloc(peer_cache, GFP_ATOMIC | __GFP_NOWARN);
+	struct srd_peer *peer = srd_charge_alloc_from(sn, peer_cache);
 
 	if (!peer)
 		return NULL;
@@ -242,7 +243,8 @@ bool srd_peer_tidy(struct srd_peer *peer)
 
 /*
  * Prepares to send on @path, as @source would or else as the last one did. This
- * can lower the MTU. Returns false if there is no route.
+ * can lower the MTU. Returns false if there is no route. The route is only lent,
+ * and the next call may release it: send nothing else in between.
  */
 bool srd_peer_aim(struct srd_peer *peer, u32 path, const struct srd_source *source,
 		  struct srd_departure *departure)

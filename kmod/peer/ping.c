@@ -74,6 +74,7 @@ int srd_ping(struct srd_net *sn, const struct srd_hosts *hosts, struct srd_ping 
 		return PTR_ERR(peer);
 	srd_ping_expire(peer);
 	if (peer->ping_count == PINGS_MAX) {
+		srd_count(sn, limit_pings);
 		srd_peer_unlock(peer);
 		return -ENOBUFS;
 	}

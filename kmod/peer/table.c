@@ -2,6 +2,7 @@
 #include <linux/rhashtable.h>
 #include <linux/xarray.h>
 
+#include "core/charge.h"
 #include "peer/schedule.h"
 #include "peer/table.h"
 #include "peer/token.h"
@@ -114,6 +115,8 @@ static struct srd_peer *add(struct srd_net *sn, const struct srd_hosts *hosts)
 	struct srd_peer *peer;
 	int err = -ENOMEM;
 
+	if (!srd_charge_allows(sn))
+		return ERR_PTR(-ENOBUFS);
 	if (!srd_gauge_take(sn, SRD_STAT_peers, srd_setting(sn, MAX_PEERS))) {
 		srd_count(sn, limit_peers);
 		return ERR_PTR(-ENOBUFS);
@@ -259,7 +262,7 @@ struct srd_issuer *srd_peers_issuer(struct srd_net *sn)
 
 int srd_peers_init(struct srd_net *sn)
 {
-	struct srd_peers *peers = kzalloc(sizeof(*peers), GFP_KERNEL);
+	struct srd_peers *peers = kzalloc(sizeof(*peers), GFP_KERNEL_ACCOUNT);
 	int err;
 
 	if (!peers)

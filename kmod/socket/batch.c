@@ -46,14 +46,16 @@ __always_inline int srd_batch_enter(struct srd_sock *ssk, bool more)
 	if (found || !more)
 		return found;
 
-	batch = kmalloc(sizeof(*batch), GFP_KERNEL);
+	batch = kmalloc(sizeof(*batch), GFP_KERNEL_ACCOUNT);
 	if (!batch)
 		return -ENOMEM;
 	batch->thread = current->pid;
 	spin_lock_bh(&ssk->lock);
 	/* A batch that faults between two messages leaves its note behind. */
-	if (sndbuf->batch_count == BATCHES_MAX)
+	if (sndbuf->batch_count == BATCHES_MAX) {
+		srd_count(srd_sock_net(ssk), limit_batches);
 		free_batch(ssk, list_last_entry(&sndbuf->batches, struct srd_batch, node));
+	}
 	list_add(&batch->node, &sndbuf->batches);
 	WRITE_ONCE(sndbuf->batch_count, sndbuf->batch_count + 1);
 	WRITE_ONCE(sndbuf->batching, batch->thread);

@@ -37,7 +37,7 @@ static struct sk_buff *as_datagram(const struct srd_channel *channel,
 		vectors[i] = (struct kvec){ skb_frag_address(frag), skb_frag_size(frag) };
 	}
 	iov_iter_kvec(&to, ITER_DEST, vectors, i, length);
-	if (srd_inbound_copy(inbound, &to, length)) {
+	if (srd_inbound_copy(inbound, 0, &to, length)) {
 		kfree_skb(skb);
 		return NULL;
 	}

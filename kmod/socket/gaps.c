@@ -23,6 +23,8 @@ void srd_gaps_keep(struct srd_sock *ssk, const struct srd_channel *channel)
 
 	if (ssk->gaps.count < GAPS_MAX)
 		gap = kmalloc(sizeof(*gap), GFP_ATOMIC | __GFP_NOWARN);
+	else
+		srd_count(srd_sock_net(ssk), limit_gaps);
 	if (!gap) {
 		ssk->gaps.overflowed = true;
 		return;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/memcontrol.h>
+#include <linux/mm.h>
 
+#include "core/charge.h"
 #include "socket/memory.h"
 
 /* A busy socket is charged up to twice this much more than it needs. */
@@ -9,11 +10,6 @@
 #define REVIEW_PERIOD	HZ
 /* With max-memory at auto, a namespace may use one part in this many. */
 #define AUTO_SHARE	8
-/*
- * Page cache keeps many a cgroup at its limit, and softirq cannot reclaim it. So
- * sockets may overdraw by one part in this many, which the next fault pays off.
- */
-#define OVERDRAFT_SHARE	8
 
 static atomic_long_t proto_pages;
 static DEFINE_PER_CPU(int, proto_pages_on_cpu);
@@ -47,26 +43,9 @@ static bool namespace_has(const struct srd_sock *ssk, u64 bytes)
 	return atomic_long_read(memory_gauge(ssk)) + bytes <= limit;
 }
 
-/* With bottom halves off the core forces every charge through, so look first. */
-static bool cgroup_has(const struct srd_sock *ssk, u64 bytes)
-{
-#ifdef CONFIG_MEMCG
-	struct mem_cgroup *group;
-
-	for (group = ssk->sk.sk_memcg; group; group = parent_mem_cgroup(group)) {
-		unsigned long limit = READ_ONCE(group->memory.max);
-
-		if (page_counter_read(&group->memory) + (bytes >> PAGE_SHIFT) >
-		    limit + limit / OVERDRAFT_SHARE)
-			return false;
-	}
-#endif
-	return true;
-}
-
 static bool is_available(const struct srd_sock *ssk, u64 bytes)
 {
-	return namespace_has(ssk, bytes) && cgroup_has(ssk, bytes);
+	return namespace_has(ssk, bytes) && srd_charge_fits(&ssk->sk, bytes);
 }
 
 static bool charge_pages(struct srd_sock *ssk, u32 bytes)

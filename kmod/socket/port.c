@@ -253,7 +253,7 @@ out:
 
 int srd_ports_init(struct srd_net *sn)
 {
-	sn->ports = kzalloc(sizeof(*sn->ports), GFP_KERNEL);
+	sn->ports = kzalloc(sizeof(*sn->ports), GFP_KERNEL_ACCOUNT);
 	if (!sn->ports)
 		return -ENOMEM;
 	mutex_init(&sn->ports->lock);

@@ -2,7 +2,6 @@
 #include <linux/sched/signal.h>
 #include <net/busy_poll.h>
 
-#include "core/copy.h"
 #include "socket/calls.h"
 #include "socket/cmsg.h"
 #include "socket/name.h"
@@ -99,11 +98,7 @@ int srd_recvmsg(struct socket *sock, struct msghdr *msg, size_t length, int flag
 
 	inbound = reading.inbound;
 	length = min_t(size_t, length, reading.length);
-	if (inbound->small)
-		result = srd_copy_to(inbound->small + reading.start, length, &msg->msg_iter) ?
-			 0 : -EFAULT;
-	else
-		result = srd_inbound_copy(inbound, &msg->msg_iter, length);
+	result = srd_inbound_copy(inbound, reading.start, &msg->msg_iter, length);
 	if (unlikely(msg->msg_controllen || inbound->gap) && !result)
 		result = srd_cmsg_write(ssk, msg, inbound);
 	if (unlikely(result) && !peek) {

@@ -247,7 +247,10 @@ int srd_sndbuf_reserve(struct srd_channel *channel, struct srd_claim *claim, lon
 
 	claim->charge = charge_for(srd_sk(channel->sk), claim->length);
 	err = try_reserve(channel, claim, timeout);
-	return likely(err != -EAGAIN) || !timeout ? err : wait_for_room(channel, claim, timeout);
+	if (likely(err != -EAGAIN))
+		return err;
+	srd_count(channel->peer->sn, tx_full);
+	return timeout ? wait_for_room(channel, claim, timeout) : err;
 }
 
 void srd_sndbuf_unreserve(struct srd_channel *channel, const struct srd_claim *claim)

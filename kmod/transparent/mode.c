@@ -135,7 +135,7 @@ void srd_transparent_settle(struct srd_net *sn)
 
 int srd_transparent_init(struct srd_net *sn)
 {
-	struct srd_transparent *mode = kzalloc(sizeof(*mode), GFP_KERNEL);
+	struct srd_transparent *mode = kzalloc(sizeof(*mode), GFP_KERNEL_ACCOUNT);
 	static struct lock_class_key captures_class;
 	int i;
 

@@ -2,6 +2,7 @@
 /* A tunnel's lifetime, and the work that it does outside the peer's lock. */
 #include <linux/wait_bit.h>
 
+#include "core/charge.h"
 #include "transparent/inject.h"
 #include "transparent/mode.h"
 #include "transparent/tunnel.h"
@@ -58,7 +59,7 @@ struct srd_tunnel *srd_tunnel_of(struct srd_peer *peer)
 
 	if (likely(tunnel))
 		return tunnel;
-	tunnel = kzalloc(sizeof(*tunnel), GFP_ATOMIC | __GFP_NOWARN);
+	tunnel = srd_charge_alloc(peer->sn, sizeof(*tunnel));
 	if (!tunnel)
 		return ERR_PTR(-ENOMEM);
 	channel = srd_channel_open_tunnel(peer, tunnel);

@@ -13,6 +13,7 @@
 
 #define PEERS		2000
 #define SIZE		100
+#define MOST_GAPS	1024
 /* Each has been idle for 5 s, and the sweep has come by. */
 #define UNTIL_RESTING	(9 * SECOND)
 
@@ -171,6 +172,50 @@ TEST_F_TIMEOUT(direct, all_that_is_idle_goes_in_the_end, 300)
 	pause_for(45 * SECOND);
 	EXPECT_EQ(counter(net.b, "sender_keys"), 0);
 	deliver(net.tx, &net.to, net.rx, SIZE);
+}
+
+/* An ordered message to each of @count ports expires, and then their channels go. */
+static void leave_gaps(int first_port, int count)
+{
+	set_option(net.tx, SOL_SRD, SRD_RECVERR, 1);
+	set_option(net.tx, SOL_SRD, SRD_DELIVERY, SRD_ORDERED);
+	for (int port = first_port; port < first_port + count; port++) {
+		union address to = with_port(net.to, port);
+
+		send_with(net.tx, &to, 0, SIZE, with_deadline(1));
+		read_reports(net.tx, to, ETIME, 0, 1);
+	}
+	pause_for(40 * SECOND);
+	require(!counter(net.a, "channels"));
+}
+
+static bool next_tells_gap(int port)
+{
+	union address to = with_port(net.to, port);
+
+	if (!same_address(local_address(net.rx), to)) {
+		close(net.rx);
+		net.rx = srd_bound(net.b, to);
+	}
+	send_one(net.tx, &to, 1, SIZE);
+	return receive_tells_gap(net.rx, 1);
+}
+
+TEST_F_TIMEOUT(direct, gap_outlasts_its_channel, 100)
+{
+	leave_gaps(PORT, MOST_GAPS);
+	EXPECT_EQ(counter(net.a, "limit_gaps"), 0);
+	EXPECT_TRUE(next_tells_gap(PORT));
+	EXPECT_FALSE(next_tells_gap(PORT));
+	EXPECT_FALSE(next_tells_gap(PORT - 1));
+}
+
+TEST_F_TIMEOUT(direct, beyond_the_limit_no_gap_goes_untold, 100)
+{
+	leave_gaps(PORT, MOST_GAPS + 1);
+	EXPECT_EQ(counter(net.a, "limit_gaps"), 1);
+	for (int port = PORT; port <= PORT + MOST_GAPS; port++)
+		ASSERT_TRUE(next_tells_gap(port));
 }
 
 TEST_HARNESS_MAIN

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stands in for the peer table, the routes, the cipher and IP. */
 #include "cipher/seal.h"
+#include "core/charge.h"
 #include "core/pages.h"
 #include "core/stock.h"
 #include "lib/input.h"
@@ -148,6 +149,21 @@ void host_check(struct host *host)
 	list_for_each_entry(source, &host->peer->sources, node)
 		unsent += source->unsent;
 	require(unsent == host->peer->unsent);
+}
+
+bool srd_charge_allows(struct srd_net *sn)
+{
+	return true;
+}
+
+void *srd_charge_alloc(struct srd_net *sn, size_t size)
+{
+	return kzalloc(size, GFP_ATOMIC);
+}
+
+void *srd_charge_alloc_from(struct srd_net *sn, struct kmem_cache *cache)
+{
+	return kmem_cache_zalloc(cache, GFP_ATOMIC);
 }
 
 struct srd_peer *srd_peers_lock(struct srd_net *sn, const struct srd_hosts *hosts)

@@ -94,7 +94,7 @@ static const u8 *copy_of(const struct srd_inbound *inbound)
 	struct iov_iter to = { bytes, inbound->length, .is_user = take(2) };
 
 	require(inbound->length <= sizeof(bytes));
-	require(!srd_inbound_copy(inbound, &to, inbound->length) && !to.count);
+	require(!srd_inbound_copy(inbound, 0, &to, inbound->length) && !to.count);
 	return bytes;
 }
 
