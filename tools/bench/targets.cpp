@@ -61,7 +61,7 @@ const std::vector<Target> &guards()
 	using enum Bound;
 
 	static const std::vector<Target> all{
-		{"round-trip", "instructions / TCP's", "instructions", at_most, 0.92, "tcp"},
+		{"round-trip", "instructions / TCP's", "instructions", at_most, 0.9, "tcp"},
 		{"bulk-1500", "instructions / TCP's", "instructions", at_most, 1.15, "tcp"},
 		{"bulk-9000", "instructions / TCP's", "instructions", at_most, 0.87, "tcp"},
 	};
