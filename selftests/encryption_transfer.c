@@ -2,6 +2,7 @@
 /* Sealed messages arrive once and whole, whatever the network and its offloads do. */
 #include "lib/test.h"
 #include "lib/keys.h"
+#include "lib/peer.h"
 #include "lib/topology.h"
 #include "lib/wire.h"
 
@@ -104,6 +105,20 @@ TEST(sprayed_with_loss_reordering_and_duplicates)
 	wait_until(!unacknowledged(net.tx));
 	EXPECT_FALSE(events(net.rx) & POLLIN);
 	EXPECT_EQ(counter(net.a, "tx_failed") + counter(net.b, "rx_forged"), 0);
+}
+
+/* Reassembly leaves it in more pieces than a request to the cipher can list. */
+TEST_F(direct, packet_that_came_in_many_fragments)
+{
+	link_set(&net.a_link, IFLA_MTU, 9000);
+	link_set(&net.b_link, IFLA_MTU, 9000);
+	share_key(&net, 1);
+	wait_until((deliver(net.tx, &net.to, net.rx, 100), peer_of(net.a).mtu == 9000));
+	network_stall(&net);
+	send_with(net.tx, &net.to, 0, 8000, with_mode(SRD_IDEMPOTENT));
+	link_set(&net.a_link, IFLA_MTU, 256);
+	network_resume(&net);
+	receive_many(net.rx, 0, 1);
 }
 
 TEST_HARNESS_MAIN

@@ -123,6 +123,7 @@ void srd_job_run(struct srd_job *job)
 		if (atomic_dec_and_test(&job->cipher->waiting))
 			wake_up_var(&job->cipher->waiting);
 	}
+	kfree_sensitive(job->gathered);
 	kfree(job);
 }
 
@@ -147,18 +148,35 @@ static bool list_pieces(struct srd_job *job, struct scatterlist *list, u32 assoc
 	return true;
 }
 
+/* For a packet that was put together from many small ones, as by IP's reassembly. */
+static noinline bool gather_source(struct srd_job *job, struct srd_cursor *from, u32 length)
+{
+	kfree_sensitive(job->gathered);
+	job->gathered = kmalloc(length, GFP_ATOMIC | __GFP_NOWARN);
+	if (!job->gathered || !srd_cursor_copy(from, job->gathered, length))
+		return false;
+	sg_set_buf(&job->source[1], job->gathered, length);
+	sg_mark_end(&job->source[1]);
+	return true;
+}
+
 /* Sets up the request for the text that follows the headers in @job, and moves both cursors. */
 bool srd_job_prepare(struct srd_job *job, struct srd_cursor *from, u32 from_length,
 		     struct srd_cursor *to, u32 to_length)
 {
 	u32 associated = offsetof(typeof(job->associated), headers) +
 			 job->associated.headers.length;
+	struct srd_cursor start = *from;
 
 	aead_request_set_ad(&job->request, associated);
 	aead_request_set_crypt(&job->request, job->source, job->destination, from_length,
 			       job->nonce);
-	return list_pieces(job, job->source, associated, from, from_length) &&
-	       list_pieces(job, job->destination, associated, to, to_length);
+	if (unlikely(!list_pieces(job, job->source, associated, from, from_length))) {
+		*from = start;
+		if (!gather_source(job, from, from_length))
+			return false;
+	}
+	return list_pieces(job, job->destination, associated, to, to_length);
 }
 
 /* @to runs over a job's own output, so writing through it is safe. */

@@ -12,7 +12,7 @@
 #include "wire/cursor.h"
 #include "wire/egress.h"
 
-/* The associated data, the skb's head, its fragments, and one of the next skb. */
+/* The associated data, the skb's head, its fragments, and one of the next skb. More are copied. */
 #define SRD_JOB_PIECES	(MAX_SKB_FRAGS + 3)
 
 struct srd_job;
@@ -35,6 +35,7 @@ struct srd_job {
 	struct sk_buff *out;
 	struct srd_cursor from;		/* at the next packet */
 	struct srd_cursor to;
+	void *gathered;			/* a copy of a packet's text, or NULL; owned */
 	u32 left;			/* bytes of @in */
 	u32 stride;
 	union {
