@@ -123,7 +123,9 @@ void srd_tunnel_send_plain(struct srd_net *sn, struct sk_buff *skb)
 	struct loan loan = *loan_of(skb);
 
 	skb->dev = dev_get_by_index_rcu(sn->net, loan.ifindex);
-	if (!skb->dev || READ_ONCE(sn->keyed)) {
+	/* A queued packet of ours may refer to a head that is in a page, so write in a copy. */
+	if (!skb->dev || READ_ONCE(sn->keyed) ||
+	    (skb->head_frag && pskb_expand_head(skb, 0, 0, GFP_ATOMIC))) {
 		srd_drop(sn, NULL, tunnel_undelivered, 1);
 		kfree_skb(skb);
 		return;
