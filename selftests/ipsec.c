@@ -66,4 +66,18 @@ TEST_F(each_ip, a_tunnel_runs_over_protected_udp)
 	EXPECT_EQ(tap_count_plain(tap, IPPROTO_TCP), 0);
 }
 
+/* SRD's own packets then reach the device as ordinary UDP to a listed host. */
+TEST_F(direct, a_tunnel_does_not_carry_itself)
+{
+	struct pair pair = tcp_pair(&net);
+	long plain;
+
+	ipsec_protect_in_udp(&net, IPPROTO_UDP);
+	carry(&net, CARRY_UDP);
+	plain = counter(net.a, "tunnel_plain");
+	stream_both_ways(pair, 100 * KIB);
+	EXPECT_EQ(tunnel_of(net.a).state, SRD_TUNNEL_CARRIED);
+	EXPECT_EQ(counter(net.a, "tunnel_plain"), plain);
+}
+
 TEST_HARNESS_MAIN

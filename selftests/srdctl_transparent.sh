@@ -90,7 +90,36 @@ the_senders_firewall_applies() {
 	[ "$(sent)" = "$before" ] || fail "a packet that the firewall dropped was carried"
 }
 
+has_tunnel_to() { # ADDRESS
+	[[ $(srdctl -j -n "${NS_PREFIX}a0" transparent) = *\""$1"\"* ]]
+}
+
+# What SRD sends to each host becomes ordinary UDP to the next, all on one stack.
+tunnels_in_tunnels_do_not_exhaust_the_stack() {
+	local host next=()
+
+	for ((host = 2; host < 200; host++)); do
+		next+=("10.9.0.$host : 10.9.0.$((host + 1)),")
+	done
+	at a0 nft -f - <<-END || fail "nft failed"
+		flush ruleset
+		table ip disguise {
+			chain output {
+				type filter hook output priority 0
+				udp dport 4797 ip daddr set ip daddr map { ${next[*]} } udp dport set 9
+			}
+		}
+	END
+	at a0 ip link add void up type dummy
+	at a0 ip address add 10.9.0.1/24 dev void
+	ctl 0 transparent add 10.9.0.0/24 --udp
+	at a0 bash -c 'echo >/dev/udp/10.9.0.2/9'
+	wait_until has_tunnel_to 10.9.0.3
+	ctl 0 transparent del 10.9.0.0/24
+}
+
 begin nft
 direct || exit
 run_cases add_and_del is_part_of_the_configuration says_why_traffic_is_not_carried \
-	the_receivers_firewall_applies the_senders_firewall_applies
+	the_receivers_firewall_applies the_senders_firewall_applies \
+	tunnels_in_tunnels_do_not_exhaust_the_stack

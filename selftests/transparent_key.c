@@ -54,6 +54,25 @@ TEST_F(each_ip, no_fragment_is_plain)
 	EXPECT_GT(tunnel_of(net.b).received, 20 * KIB / 1500);
 }
 
+/* IP cuts SRD's packets up, and their later fragments look like ordinary UDP. */
+TEST_F(direct, own_fragments_are_not_carried)
+{
+	struct pair pair = udp_pair(&net);
+	long before;
+
+	carry_with_key(CARRY_UDP);
+	stream_both_ways(tcp_pair(&net), 100 * KIB);
+	link_set(&net.a_link, IFLA_MTU, 160);
+	send_one(pair.near, NULL, 0, 100);
+	wait_until(counter(net.b, "tunnel_bypassed"));
+	before = counter(net.a, "tunnel_sent");
+	pause_for(QUIET);
+	EXPECT_LT(counter(net.a, "tunnel_sent") - before, 10);
+
+	link_set(&net.a_link, IFLA_MTU, 1500);
+	receive_many(pair.far, 0, 1);
+}
+
 TEST_F(direct, nothing_falls_back_at_the_limit_of_peers)
 {
 	struct receiver other = network_add_host(&net);

@@ -69,7 +69,7 @@ static void send_sealed(struct srd_job *job)
 	srd_egress_wrap(sn, job->out, &job->seal.departure, job->stride + SRD_TRAILER_SIZE);
 	/* Forged ICMP can lower a route's MTU behind our back, and some messages cannot be cut. */
 	srd_egress_fit(sn, job->out);
-	srd_egress_send(sn, job->out);
+	srd_egress_send(sn, &job->seal.hosts, job->out);
 }
 
 static const struct srd_job_steps seal_steps = { seal_packet, packet_sealed, send_sealed };

@@ -8,12 +8,13 @@
 void srd_seal(struct srd_net *sn, struct sk_buff *skb);
 
 /* Sends the wrapped @skb. Call with bottom halves off and no lock held. */
-static inline void srd_seal_and_send(struct srd_net *sn, struct sk_buff *skb)
+static inline void srd_seal_and_send(struct srd_net *sn, const struct srd_hosts *hosts,
+				     struct sk_buff *skb)
 {
 	if (unlikely(srd_egress_key(skb) || READ_ONCE(sn->keyed)))
 		srd_seal(sn, skb);
 	else
-		srd_egress_send(sn, skb);
+		srd_egress_send(sn, hosts, skb);
 }
 
 #endif /* SRD_CIPHER_SEAL_H */

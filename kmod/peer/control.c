@@ -179,7 +179,7 @@ void srd_control_answer_stranger(struct srd_net *sn, const struct srd_arrival *a
 		if (arrival->key)
 			srd_seal(sn, skb);
 		else
-			srd_egress_send(sn, skb);
+			srd_egress_send(sn, &hosts, skb);
 	} else {
 		srd_drop(sn, &hosts, tx_no_memory, 1);
 	}

@@ -201,12 +201,13 @@ noinline void srd_peer_unlock(struct srd_peer *peer)
 
 	peer->outbox = NULL;
 	peer->outbox_end = &peer->outbox;
+	/* This is also an RCU section, and so keeps the peer's memory. */
 	local_bh_disable();
 	spin_unlock_bh(&peer->lock);
 	for (; skb; skb = next) {
 		next = skb->next;
 		skb_mark_not_on_list(skb);
-		srd_seal_and_send(sn, skb);
+		srd_seal_and_send(sn, &peer->hosts, skb);
 	}
 	local_bh_enable();
 }

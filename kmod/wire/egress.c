@@ -7,6 +7,15 @@
 #include "core/pages.h"
 #include "wire/egress.h"
 
+/* A call of srd_egress_send(), on whose stack it lies. */
+struct sending {
+	const struct srd_hosts *hosts;
+	const struct sending *outer;
+};
+
+/* This CPU's innermost one. Used with bottom halves off. */
+static DEFINE_PER_CPU(const struct sending *, innermost);
+
 /* An skb that holds @headers and has @tailroom, or NULL. Call with bottom halves off. */
 __always_inline struct sk_buff *srd_egress_alloc(const struct srd_departure *departure,
 						 const struct srd_headers *headers, u32 tailroom)
@@ -118,16 +127,42 @@ void srd_egress_describe(const struct sk_buff *skb, struct srd_hosts *hosts,
 }
 
 /* Call with bottom halves off and no lock held: the stack may call back into us. */
-__always_inline void srd_egress_send(struct srd_net *sn, struct sk_buff *skb)
+__always_inline void srd_egress_send(struct srd_net *sn, const struct srd_hosts *hosts,
+				     struct sk_buff *skb)
 {
+	struct sending this = { hosts, this_cpu_read(innermost) };
 	int err;
 
+	this_cpu_write(innermost, &this);
 	rcu_read_lock();
 	if (skb->protocol == htons(ETH_P_IP))
 		err = ip_local_out(sn->net, NULL, skb);
 	else
 		err = ip6_local_out(sn->net, NULL, skb);
 	rcu_read_unlock();
+	this_cpu_write(innermost, this.outer);
 	if (unlikely(net_xmit_eval(err)))
 		srd_drop(sn, NULL, tx_dropped, 1);
+}
+
+/* For a hook in the stack: is the caller inside the sending of a packet between @hosts? */
+bool srd_egress_is_sending(const struct srd_hosts *hosts)
+{
+	const struct sending *call;
+
+	for (call = this_cpu_read(innermost); call; call = call->outer)
+		if (!memcmp(call->hosts, hosts, sizeof(*hosts)))
+			return true;
+	return false;
+}
+
+/* Likewise: inside the sending of how many packets? */
+u32 srd_egress_depth(void)
+{
+	const struct sending *call;
+	u32 depth = 0;
+
+	for (call = this_cpu_read(innermost); call; call = call->outer)
+		depth++;
+	return depth;
 }

@@ -3,7 +3,11 @@
 #include <unistd.h>
 
 #include "ipsec.h"
+#include "socket.h"
 
+#include <linux/udp.h>
+
+#define NAT_PORT	4500
 #define SPI		256
 /* AES-128, and four bytes of salt. */
 #define SECRET_SIZE	20
@@ -55,7 +59,7 @@ void ipsec_require(struct host *host, int direction, union address from, union a
 	submit(host, &request);
 }
 
-static void associate(struct host *host, union address from, union address to)
+static void associate(struct host *host, union address from, union address to, bool in_udp)
 {
 	struct xfrm_usersa_info state = {
 		.id = { bare(to), htonl(SPI), IPPROTO_ESP },
@@ -67,23 +71,46 @@ static void associate(struct host *host, union address from, union address to)
 		struct xfrm_algo_aead head;
 		char secret[SECRET_SIZE];
 	} cipher = { { "rfc4106(gcm(aes))", 8 * SECRET_SIZE, 128 }, "any twenty bytes do" };
+	struct xfrm_encap_tmpl udp = { UDP_ENCAP_ESPINUDP, htons(NAT_PORT), htons(NAT_PORT) };
 	struct request request;
 
 	request_start(&request, XFRM_MSG_NEWSA, 0, &state, sizeof(state));
 	request_put(&request, XFRMA_ALG_AEAD, &cipher, sizeof(cipher));
+	if (in_udp)
+		request_put(&request, XFRMA_ENCAP, &udp, sizeof(udp));
 	submit(host, &request);
 }
 
-static void protect_one_way(const struct link *from, const struct link *to, int protocol)
+static void protect_one_way(const struct link *from, const struct link *to, int protocol,
+			    bool in_udp)
 {
-	associate(from->host, from->address, to->address);
-	associate(to->host, from->address, to->address);
+	associate(from->host, from->address, to->address, in_udp);
+	associate(to->host, from->address, to->address, in_udp);
 	ipsec_require(from->host, XFRM_POLICY_OUT, from->address, to->address, protocol);
 	ipsec_require(to->host, XFRM_POLICY_IN, from->address, to->address, protocol);
 }
 
 void ipsec_protect(struct network *net, int protocol)
 {
-	protect_one_way(&net->a_link, &net->b_link, protocol);
-	protect_one_way(&net->b_link, &net->a_link, protocol);
+	protect_one_way(&net->a_link, &net->b_link, protocol, false);
+	protect_one_way(&net->b_link, &net->a_link, protocol, false);
+}
+
+/* The socket must be exempt from the policy, since what it gets is not yet decrypted. */
+static void listen_for_esp(const struct link *link)
+{
+	struct xfrm_userpolicy_info exempt = { .sel.family = AF_INET, .dir = XFRM_POLICY_IN };
+	int fd = must(host_socket(link->host, AF_INET, SOCK_DGRAM, 0));
+
+	must(setsockopt(fd, IPPROTO_IP, IP_XFRM_POLICY, &exempt, sizeof(exempt)));
+	require(!try_bind(fd, with_port(link->address, NAT_PORT)));
+	set_option(fd, IPPROTO_UDP, UDP_ENCAP, UDP_ENCAP_ESPINUDP);
+}
+
+void ipsec_protect_in_udp(struct network *net, int protocol)
+{
+	protect_one_way(&net->a_link, &net->b_link, protocol, true);
+	protect_one_way(&net->b_link, &net->a_link, protocol, true);
+	listen_for_esp(&net->a_link);
+	listen_for_esp(&net->b_link);
 }

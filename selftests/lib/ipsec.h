@@ -12,5 +12,7 @@ void ipsec_require(struct host *host, int direction, union address from, union a
 		   int protocol);
 /* All of that protocol between a and b then goes in ESP, both ways. */
 void ipsec_protect(struct network *net, int protocol);
+/* The same with ESP inside UDP, as for passing NAT. IPv4 only. */
+void ipsec_protect_in_udp(struct network *net, int protocol);
 
 #endif

@@ -252,7 +252,7 @@ void srd_egress_wrap(struct srd_net *sn, struct sk_buff *skb, const struct srd_d
 	srd_egress_key(skb) = departure->key;
 }
 
-void srd_egress_send(struct srd_net *sn, struct sk_buff *skb)
+void srd_egress_send(struct srd_net *sn, const struct srd_hosts *hosts, struct sk_buff *skb)
 {
 	require(!locks_held && srd_egress_key(skb) == sn->keyed);
 	on_packet(host_of(sn), skb);
@@ -260,7 +260,7 @@ void srd_egress_send(struct srd_net *sn, struct sk_buff *skb)
 
 void srd_seal(struct srd_net *sn, struct sk_buff *skb)
 {
-	srd_egress_send(sn, skb);
+	srd_egress_send(sn, NULL, skb);
 }
 
 void srd_unseal(struct srd_net *sn, struct sk_buff *skb, const struct srd_arrival *arrival)
