@@ -70,14 +70,14 @@ TEST_F(each_ip, a_tunnel_runs_over_protected_udp)
 TEST_F(direct, a_tunnel_does_not_carry_itself)
 {
 	struct pair pair = tcp_pair(&net);
-	long plain;
+	int tap;
 
 	ipsec_protect_in_udp(&net, IPPROTO_UDP);
 	carry(&net, CARRY_UDP);
-	plain = counter(net.a, "tunnel_plain");
+	tap = link_tap(&net.b_link);
 	stream_both_ways(pair, 100 * KIB);
 	EXPECT_EQ(tunnel_of(net.a).state, SRD_TUNNEL_CARRIED);
-	EXPECT_EQ(counter(net.a, "tunnel_plain"), plain);
+	EXPECT_EQ(tap_count_plain(tap, IPPROTO_TCP), 0);
 }
 
 TEST_HARNESS_MAIN

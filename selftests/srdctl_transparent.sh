@@ -118,8 +118,25 @@ tunnels_in_tunnels_do_not_exhaust_the_stack() {
 	ctl 0 transparent del 10.9.0.0/24
 }
 
+# An active-backup bond offers to do IPsec for its members.
+what_a_device_may_encrypt_is_passed_by() {
+	at a0 ip -batch - <<-END || fail "no bond"
+		link add both arp off type bond mode active-backup
+		link add member master both type dummy
+		link set both up
+		address add 10.8.0.1/24 dev both
+		xfrm policy add dst 10.7.0.0/24 dir out action block
+	END
+	ctl 0 transparent add 10.8.0.0/24 --udp
+	at a0 bash -c 'echo >/dev/udp/10.8.0.2/9'
+	! has_tunnel_to 10.8.0.2 || fail "the packet was offered to a tunnel"
+	at a0 ip xfrm policy flush
+	at a0 bash -c 'echo >/dev/udp/10.8.0.2/9'
+	has_tunnel_to 10.8.0.2 || fail "with no policy, the packet was still passed by"
+}
+
 begin nft
 direct || exit
 run_cases add_and_del is_part_of_the_configuration says_why_traffic_is_not_carried \
 	the_receivers_firewall_applies the_senders_firewall_applies \
-	tunnels_in_tunnels_do_not_exhaust_the_stack
+	tunnels_in_tunnels_do_not_exhaust_the_stack what_a_device_may_encrypt_is_passed_by

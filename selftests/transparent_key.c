@@ -62,9 +62,10 @@ TEST_F(direct, own_fragments_are_not_carried)
 
 	carry_with_key(CARRY_UDP);
 	stream_both_ways(tcp_pair(&net), 100 * KIB);
+	before = counter(net.a, "tunnel_undelivered");
 	link_set(&net.a_link, IFLA_MTU, 160);
 	send_one(pair.near, NULL, 0, 100);
-	wait_until(counter(net.b, "tunnel_bypassed"));
+	wait_until(counter(net.a, "tunnel_undelivered") > before);
 	before = counter(net.a, "tunnel_sent");
 	pause_for(QUIET);
 	EXPECT_LT(counter(net.a, "tunnel_sent") - before, 10);

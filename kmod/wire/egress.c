@@ -151,7 +151,8 @@ bool srd_egress_is_sending(const struct srd_hosts *hosts)
 	const struct sending *call;
 
 	for (call = this_cpu_read(innermost); call; call = call->outer)
-		if (!memcmp(call->hosts, hosts, sizeof(*hosts)))
+		if (ipv6_addr_equal(&call->hosts->local, &hosts->local) &&
+		    ipv6_addr_equal(&call->hosts->remote, &hosts->remote))
 			return true;
 	return false;
 }
