@@ -77,14 +77,12 @@ static enum srd_rejection begin(struct srd_peer *peer, struct srd_receiver *rece
 }
 
 /* Passes on the whole @inbound, unless its socket has closed. */
-static bool hand_over(struct srd_receiver *receiver, struct srd_inbound *inbound,
-		      const struct srd_packet *packet)
+static bool hand_over(struct srd_receiver *receiver, struct srd_inbound *inbound)
 {
 	u32 length = inbound->length;
 
 	if (!srd_receiver_is_ordered(receiver))
-		return srd_owner_deliver(inbound) ||
-		       (srd_admission_move(inbound, packet) && srd_rcvbuf_deliver(inbound));
+		return srd_owner_deliver(inbound);
 
 	if (inbound->number != receiver->next) {
 		srd_order_hold(receiver, inbound);
@@ -102,13 +100,16 @@ static enum srd_rejection deliver(struct srd_peer *peer, struct srd_receiver *re
 				  struct srd_inbound *inbound, const struct srd_packet *packet,
 				  bool in_one_go)
 {
-	enum srd_rejection verdict = srd_owner_filter(inbound);
 	u32 number = inbound->number;
+	enum srd_rejection verdict;
 
-	if (likely(!verdict)) {
-		inbound->whole_at = peer->now;
+	inbound->whole_at = peer->now;
+	do {
+		verdict = srd_owner_filter(inbound);
+		if (unlikely(verdict))
+			break;
 		list_del(&inbound->node);
-		if (likely(hand_over(receiver, inbound, packet))) {
+		if (likely(hand_over(receiver, inbound))) {
 			receiver->partial_count--;
 			srd_ranges_add(&receiver->delivered, number, number + 1ULL,
 				       SRD_DELIVERED_RANGES_MAX);
@@ -116,7 +117,7 @@ static enum srd_rejection deliver(struct srd_peer *peer, struct srd_receiver *re
 		}
 		list_add_tail(&inbound->node, &receiver->partials);
 		verdict = SRD_REJECT_NO_SOCKET;
-	}
+	} while (srd_admission_move(inbound, packet));
 
 	/* If earlier fragments were acked, starting over would ack it all and deliver nothing. */
 	if (in_one_go)

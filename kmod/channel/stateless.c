@@ -12,12 +12,11 @@ static enum srd_rejection queue_at_once(struct srd_peer *peer, struct srd_inboun
 	if (err)
 		return srd_admission_ignore(peer, packet, err);
 	inbound->whole_at = peer->now;
-	verdict = srd_filter(inbound);
-	if (verdict)
-		return verdict;
-	if (srd_rcvbuf_deliver(inbound) ||
-	    (srd_admission_move(inbound, packet) && srd_rcvbuf_deliver(inbound)))
-		return SRD_ACCEPTED;
+	do {
+		verdict = srd_filter(inbound);
+		if (verdict || srd_rcvbuf_deliver(inbound))
+			return verdict;
+	} while (srd_admission_move(inbound, packet));
 	return SRD_REJECT_NO_SOCKET;
 }
 

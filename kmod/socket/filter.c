@@ -23,7 +23,7 @@ static struct sk_buff *as_datagram(const struct srd_channel *channel,
 	*(struct udphdr *)skb_put(skb, sizeof(struct udphdr)) = (struct udphdr){
 		.source = channel->remote.port,
 		.dest = channel->local_port,
-		.len = htons(min_t(u32, skb->len + length, U16_MAX)),
+		.len = htons(min_t(u32, sizeof(struct udphdr) + length, U16_MAX)),
 	};
 	skb_reset_network_header(skb);
 	skb_reset_transport_header(skb);
