@@ -83,6 +83,19 @@ TEST_F(both, v6only_leaves_ipv4_to_another_socket)
 	deliver(srd_open(net.a), &b_v6, v6, 100);
 }
 
+TEST_F(both, connecting_does_not_widen_a_mapped_wildcard)
+{
+	int v6 = srd_open(net.b), mapped;
+
+	set_option(v6, IPPROTO_IPV6, IPV6_V6ONLY, 1);
+	ASSERT_EQ(try_bind(v6, address("::", PORT)), 0);
+	mapped = srd_bound(net.b, address("::ffff:0.0.0.0", PORT));
+	EXPECT_EQ(try_connect(mapped, address("::1", PORT)), -ENETUNREACH);
+	must(connect(mapped, &(struct sockaddr){ AF_UNSPEC }, sizeof(struct sockaddr)));
+	deliver(srd_open(net.a), &b_v6, v6, 100);
+	deliver(srd_open(net.a), &b_v4, mapped, 100);
+}
+
 TEST_F(both, v6only_defaults_to_the_sysctl)
 {
 	host_sysctl(net.b, "ipv6/bindv6only", "1");

@@ -4,6 +4,8 @@
 
 #include "lib/test.h"
 
+#include <linux/filter.h>
+
 #define MEMBERS	3
 #define COUNT	60
 #define SIZE	1000
@@ -241,6 +243,28 @@ TEST_F(group, closing_fails_only_what_it_had_half_received)
 	EXPECT_EQ(serve(100, 10), 0);
 }
 
+TEST_F(group, message_that_moves_meets_the_new_filter)
+{
+	struct sock_fprog drop_all = { 1, &(struct sock_filter)BPF_STMT(BPF_RET | BPF_K, 0) };
+	int count = 2 * MEMBERS;
+
+	link_set(&net.a_link, IFLA_GSO_MAX_SEGS, 1);
+	send_one(net.tx, &net.to, 0, 100);
+	serve(0, 1);
+	for (int i = 1; i < MEMBERS; i++)
+		must(setsockopt(members[i].fd, SOL_SOCKET, SO_ATTACH_FILTER, &drop_all,
+				sizeof(drop_all)));
+	link_block_marked(&net.b_link);
+	for (int i = 0; i < count; i++)
+		send_marked_end(net.tx, &net.to, i, 2 * KIB, NO_ANCILLARY);
+	wait_until(counter(net.b, "rx_packets") >= count + 2);
+	leave(0);
+	link_unblock(&net.b_link);
+	wait_until(!unacknowledged(net.tx));
+	EXPECT_EQ(poll(members, MEMBERS, 0), 0);
+	EXPECT_EQ(counter(net.a, "tx_failed"), count);
+}
+
 TEST_F(group, every_member_can_answer)
 {
 	for (int i = 0; i < 4 * MEMBERS; i++) {
@@ -266,6 +290,20 @@ TEST_F(group, connected_member_gets_only_its_peer)
 	send_many(srd_bound(net.a, favourite), &net.to, 0, COUNT, SIZE);
 	serve(0, COUNT);
 	EXPECT_EQ(shares[1], COUNT);
+}
+
+TEST_F(group, connecting_takes_over_a_flow_that_is_open)
+{
+	union address client;
+	int own;
+
+	send_one(net.tx, &net.to, 0, SIZE);
+	client = receive(members[readable_member()].fd).from;
+	own = open_sharing();
+	ASSERT_EQ(try_bind(own, net.to), 0);
+	ASSERT_EQ(try_connect(own, client), 0);
+	send_many(net.tx, &net.to, 1, COUNT, SIZE);
+	receive_many(own, 1, COUNT);
 }
 
 TEST_F(group, outsiders_cannot_join)

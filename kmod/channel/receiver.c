@@ -202,6 +202,16 @@ void srd_receivers_detach(struct srd_channel *channel)
 		srd_receiver_detach(channel->peer, receiver);
 }
 
+/* The same for a socket that stays open, and so can keep the flows that cannot move. */
+void srd_receivers_let_go(struct srd_channel *channel)
+{
+	struct srd_receiver *receiver, *next;
+
+	list_for_each_entry_safe(receiver, next, &channel->receivers, node)
+		if (srd_receiver_can_move(receiver))
+			srd_receiver_detach(channel->peer, receiver);
+}
+
 void srd_receivers_resume(struct srd_channel *channel, u32 room)
 {
 	struct srd_receiver *receiver;

@@ -54,6 +54,7 @@ void srd_receiver_remove_partial(struct srd_receiver *receiver, struct srd_inbou
 void srd_receiver_drop_partial(struct srd_receiver *receiver, struct srd_inbound *inbound);
 
 void srd_receivers_detach(struct srd_channel *channel);
+void srd_receivers_let_go(struct srd_channel *channel);
 void srd_receivers_resume(struct srd_channel *channel, u32 room);
 u64 srd_receivers_check(struct srd_channel *channel);
 

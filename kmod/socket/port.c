@@ -3,6 +3,8 @@
 #include <linux/random.h>
 #include <net/ip.h>
 
+#include "channel/receiver.h"
+#include "peer/table.h"
 #include "socket/port.h"
 #include "socket/rcvbuf.h"
 
@@ -124,6 +126,7 @@ static u64 group_for(struct srd_ports *ports, const struct srd_sock *ssk, sa_fam
 			continue;
 		spin_lock_bh(&other->lock);
 		alike = other->family == family && other->sk.sk_ipv6only == ssk->sk.sk_ipv6only &&
+			other->ipv4_only == ipv6_addr_v4mapped(address) &&
 			READ_ONCE(other->sk.sk_bound_dev_if) == ssk->sk.sk_bound_dev_if &&
 			(other->address_bound ? ipv6_addr_equal(&other->local.address, address) :
 						srd_address_wildcard(address));
@@ -203,12 +206,39 @@ int srd_port_bind(struct srd_sock *ssk, sa_family_t family, const struct srd_end
 		ssk->family = family;
 		ssk->local = *local;
 		ssk->local.port = port;
+		ssk->ipv4_only = ipv6_addr_v4mapped(&local->address);
 		ssk->address_bound = !srd_address_wildcard(&local->address);
 		spin_unlock_bh(&ssk->lock);
 		hlist_add_head_rcu(&ssk->port_node, bucket_of(ports, port));
 	}
 	mutex_unlock(&ports->lock);
 	return port ? 0 : -EADDRINUSE;
+}
+
+/* @ssk has connected. The flows that its peer has to others on the port must look again. */
+void srd_port_claim_flows(struct srd_sock *ssk, const struct srd_hosts *hosts, __be16 remote_port)
+{
+	struct srd_endpoint remote = srd_remote_end(hosts, remote_port);
+	struct srd_net *sn = srd_sock_net(ssk);
+	struct srd_channel *channel;
+	struct srd_sock *other;
+	struct srd_peer *peer;
+
+	if (!ssk->shares_port && !ssk->sk.sk_reuse)
+		return;
+	peer = srd_peers_lock(sn, hosts);
+	if (!peer)
+		return;
+	hlist_for_each_entry_rcu(other, bucket_of(sn->ports, ssk->local.port), port_node,
+				 rcu_read_lock_bh_held()) {
+		if (other->local.port != ssk->local.port ||
+		    srd_sock_is_connected(&other->sk, &remote))
+			continue;
+		channel = srd_sock_find_channel(&other->sk, peer, &remote);
+		if (channel)
+			srd_receivers_let_go(channel);
+	}
+	srd_peer_unlock(peer);
 }
 
 void srd_port_unbind(struct srd_sock *ssk)

@@ -15,6 +15,7 @@ int srd_ports_init(struct srd_net *sn);
 void srd_ports_exit(struct srd_net *sn);
 
 int srd_port_bind(struct srd_sock *ssk, sa_family_t family, const struct srd_endpoint *local);
+void srd_port_claim_flows(struct srd_sock *ssk, const struct srd_hosts *hosts, __be16 remote_port);
 void srd_port_unbind(struct srd_sock *ssk);
 int srd_ports_walk(struct srd_net *sn, struct srd_port_cursor *cursor,
 		   int (*visit)(struct srd_sock *ssk, void *context), void *context);

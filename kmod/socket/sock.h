@@ -81,6 +81,7 @@ struct srd_sock {
 	struct srd_endpoint local;	/* the port is 0 until bound, and constant after */
 	struct srd_endpoint remote;	/* the port is 0 unless connected */
 	bool address_bound;		/* by bind(), not by connect() */
+	bool ipv4_only;			/* by bind(); it may still have IPv6 names */
 	bool report_errors;
 	bool shares_port;
 	bool ipv4_pktinfo;
