@@ -198,12 +198,14 @@ TEST_F(grouped, limit_stops_new_peers_and_flows)
 	close(hog);
 	cgroup_write(outer, "memory.max", "max");
 	receive_many(net.rx, 1, 1);
-	EXPECT_EQ(try_to_member(1), 0);
+	ASSERT_EQ(try_to_member(2), 0);
+	receive_many(net.rx, 2, 1);
 }
 
 TEST_F(grouped, limit_of_a_removed_group_stops_nothing)
 {
 	make_hosts_in_group();
+	ping(net.a, net.to);
 	overdraw(inner);
 	ASSERT_EQ(try_to_member(1), -ENOBUFS);
 

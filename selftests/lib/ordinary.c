@@ -80,6 +80,18 @@ static struct pair open_pair(struct network *net, int type)
 	return pair;
 }
 
+/*
+ * A closing connection whose other host has gone would keep its own for 100 s,
+ * and with a key that host keeps the module.
+ */
+static void tune_end(int fd)
+{
+	struct linger reset = { .l_onoff = 1 };
+
+	must(setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset)));
+	set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+}
+
 struct pair tcp_pair(struct network *net)
 {
 	struct pair pair = open_pair(net, SOCK_STREAM);
@@ -91,8 +103,8 @@ struct pair tcp_pair(struct network *net)
 	pair.far = must(accept(listener, NULL, NULL));
 	must(fcntl(pair.far, F_SETFL, O_NONBLOCK));
 	close(listener);
-	set_option(pair.near, IPPROTO_TCP, TCP_NODELAY, 1);
-	set_option(pair.far, IPPROTO_TCP, TCP_NODELAY, 1);
+	tune_end(pair.near);
+	tune_end(pair.far);
 	return pair;
 }
 
