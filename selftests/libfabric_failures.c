@@ -15,7 +15,7 @@ struct header {
 
 enum {
 	T_EAGER, T_OFFER, T_WRITE, T_READ = 4, T_ATOMIC, T_PROBE, T_CHUNK,
-	T_PULL = 9, T_READ_CHUNK, T_DONE
+	T_WITHDRAWAL, T_PULL, T_READ_CHUNK, T_DONE, T_RESET = 14
 };
 
 enum { WANTS_ANSWER = 8 };
@@ -273,6 +273,72 @@ TEST_F(direct, bad_answers_touch_nothing)
 	}
 	EXPECT_FALSE(memchr(space, 1, sizeof(space)));
 	works();
+}
+
+TEST_F(direct, offers_to_a_multi_receive_buffer_are_bounded)
+{
+	struct iovec piece = { space, LONG };
+
+	setenv("FI_SRD_BUFFER_LIMIT", "1024", 1);
+	pair_open(&net, (struct wishes){});
+	set_option(net.tx, SOL_SRD, SRD_DELIVERY, SRD_ORDERED);
+	good(fi_recvmsg(b->ep, &(struct fi_msg){ &piece, NULL, 1, FI_ADDR_UNSPEC }, FI_MULTI_RECV));
+	for (int id = 1; id <= 5; id++)
+		say((struct header){ .type = T_OFFER, .id = id, .length = 1 }, 0);
+	EXPECT_EQ(hear(T_DONE).error, FI_ENORX);
+}
+
+TEST_F(direct, a_reset_after_the_pull_withdraws_the_payload)
+{
+	struct header header;
+	uint64_t id;
+
+	pair_open(&net, (struct wishes){});
+	require(!try_bind(net.tx, with_port(net.a_link.address, PORT)));
+	set_option(net.tx, SOL_SRD, SRD_DELIVERY, SRD_ORDERED);
+	good(fi_send(b->ep, space, LONG, NULL, node_learn(b, local_address(net.tx)), CONTEXT(1)));
+	header = hear(T_OFFER);
+	id = header.id;
+	header.type = T_PULL;
+	say(header, 0);
+	header.type = T_RESET;
+	header.id++;
+	say(header, 0);
+	completes(b, 1, FI_ECONNRESET);
+	EXPECT_EQ(hear(T_WITHDRAWAL).id, id);
+}
+
+static bool next_allocation_fails;
+
+void *__libc_malloc(size_t size);
+
+/* The provider's allocations come here too. */
+void *malloc(size_t size)
+{
+	if (!next_allocation_fails)
+		return __libc_malloc(size);
+	next_allocation_fails = false;
+	return NULL;
+}
+
+/* The request has left by the time that memory runs out, so trying again must not send it too. */
+TEST_F(direct, an_endpoint_stops_when_memory_runs_out)
+{
+	uint64_t total = 0, one = 1, key;
+	long first, second;
+
+	pair_open(&net, (struct wishes){});
+	works();
+	key = fi_mr_key(expose(b, &total, sizeof(total), FI_REMOTE_WRITE));
+	next_allocation_fails = true;
+	first = fi_atomic(a->ep, &one, 1, NULL, PEER, 0, key, FI_UINT64, FI_SUM, NULL);
+	second = fi_atomic(a->ep, &one, 1, NULL, PEER, 0, key, FI_UINT64, FI_SUM, NULL);
+	EXPECT_EQ(first, -FI_ENOMEM);
+	EXPECT_EQ(second, -FI_ENOMEM);
+	progress_for(QUIET);
+	EXPECT_LE(total, 1);
+	EXPECT_EQ(fi_cq_read(a->cq, NULL, 0), -FI_ENOMEM);
+	node_close(a);
 }
 
 /* Giving up cancels what the socket still holds, and the reports of that are yet to be read. */

@@ -64,7 +64,8 @@ public:
 	struct Side {
 		Use<CompletionQueue> queue;
 		bool selective = false;
-		std::uint64_t flags = 0; // of the calls that take none
+		// Of the calls that take none, which read it before they lock.
+		std::atomic<std::uint64_t> flags = 0;
 
 		bool full() const { return queue && queue->full(); }
 	};

@@ -198,6 +198,22 @@ void Initiator::on_done(Operations::iterator entry, const wire::Header &header, 
 	finish(entry, error_of(header));
 }
 
+// A pull can overtake the reset, and its receive must not wait for the rest of the payload.
+void Initiator::on_reset(Peer &peer, const wire::Header &header)
+{
+	for (const auto &[id, operation] : operations_) {
+		if (&operation.peer != &peer || id >= header.id || !operation.pulled)
+			continue;
+
+		auto withdrawal = wire::answer(header, Type::withdrawal);
+
+		withdrawal.id = id;
+		transport_.reply(peer, withdrawal);
+	}
+	peer.credit = limits::credit;
+	fail(peer, FI_ECONNRESET, header.id);
+}
+
 void Initiator::on_answer(Peer &peer, const wire::Header &header, Bytes payload)
 {
 	const auto entry = operations_.find(header.id);
@@ -212,8 +228,7 @@ void Initiator::on_answer(Peer &peer, const wire::Header &header, Bytes payload)
 		peer.credit += std::min<std::uint64_t>(header.length, limits::credit - peer.credit);
 		break;
 	case Type::reset:
-		peer.credit = limits::credit;
-		fail(peer, FI_ECONNRESET, header.id);
+		on_reset(peer, header);
 		break;
 	case Type::refusal:
 		if (known)

@@ -43,6 +43,7 @@ private:
 	void remember(const Transfer &transfer, Peer &peer, const wire::Header &header);
 	Operations::iterator finish(Operations::iterator entry, int error);
 	void on_pull(Operation &operation, const wire::Header &header);
+	void on_reset(Peer &peer, const wire::Header &header);
 	void on_read_chunk(Operations::iterator entry, const wire::Header &header, Bytes payload);
 	void on_done(Operations::iterator entry, const wire::Header &header, Bytes payload);
 

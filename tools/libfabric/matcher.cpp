@@ -61,7 +61,8 @@ bool Matcher::deliver(const Posted &receive, Peer &peer, const wire::Header &hea
 		return_credit(peer, header);
 	} else {
 		filling_++;
-		puller_.pull(peer, header, place, nullptr,
+		puller_.pull(peer, header, place,
+			     lease ? Puller::Bound::by_budget : Puller::Bound::by_program, nullptr,
 			     [this, completion, flags = receive.flags, lease](int error) mutable {
 				     filling_--;
 				     if (error != 0)

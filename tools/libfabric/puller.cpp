@@ -5,13 +5,13 @@
 
 namespace srd::fi {
 
-void Puller::pull(Peer &peer, const wire::Header &offer, const Buffer &place,
+void Puller::pull(Peer &peer, const wire::Header &offer, const Buffer &place, Bound bound,
 		  std::shared_ptr<const Memory> memory, Finish finish)
 {
-	// The program's receives are bounded by their own limit, but peers' writes are not.
-	auto share = memory ? transport_.budget.take() : Budget::Share(nullptr, 0);
+	const bool charged = bound == Bound::by_budget;
+	auto share = charged ? transport_.budget.take() : Budget::Share(nullptr, 0);
 	const Sinks::key_type key(&peer, offer.id);
-	const int error = sinks_.contains(key) ? EPROTO : memory && !share ? FI_ENORX : 0;
+	const int error = sinks_.contains(key) ? EPROTO : charged && !share ? FI_ENORX : 0;
 
 	if (error != 0 || place.size() == 0) {
 		finish(error);

@@ -15,8 +15,11 @@ public:
 
 	explicit Puller(Transport &transport) : transport_(transport) {}
 
+	// Who decides how many payloads are on their way. The program has a limit of its own.
+	enum class Bound { by_program, by_budget };
+
 	// Fills `place`, which lies in `memory` unless that is null. Calls `finish` exactly once.
-	void pull(Peer &peer, const wire::Header &offer, const Buffer &place,
+	void pull(Peer &peer, const wire::Header &offer, const Buffer &place, Bound bound,
 		  std::shared_ptr<const Memory> memory, Finish finish);
 	void on_chunk(Peer &peer, const wire::Header &header, Bytes payload);
 	void on_withdrawal(Peer &peer, const wire::Header &header);

@@ -58,20 +58,57 @@ private:
 
 	std::uint32_t wanted_events() const override
 	{
+		// So that every read of its queues meets the error.
+		if (spoilt_)
+			return EPOLLIN | EPOLLOUT;
 		return (receive_side.full() ? 0 : std::uint32_t(EPOLLIN)) |
 		       (transport_.backlogged() ? std::uint32_t(EPOLLOUT) : 0);
 	}
 
-	bool cancel(void *context) override { return matcher_.cancel(context); }
-	ssize_t start(const Transfer &transfer, const Address &to) override;
-	ssize_t start(const Receive &receive, const Address *from) override;
-	void on_ready(int fd, std::uint32_t events) override;
+	// Work that runs out of memory stops halfway. To go on from there could apply an operation
+	// twice, or write to a buffer that the program has got back.
+	template <typename Work> auto wholly(const Work &work)
+	{
+		if (spoilt_)
+			throw std::bad_alloc();
+		try {
+			return work();
+		} catch (const std::bad_alloc &) {
+			spoilt_ = true;
+			update_events();
+			throw;
+		}
+	}
+
+	bool cancel(void *context) override
+	{
+		return wholly([&] { return matcher_.cancel(context); });
+	}
+
+	ssize_t start(const Transfer &transfer, const Address &to) override
+	{
+		return wholly([&] { return transmit(transfer, to); });
+	}
+
+	ssize_t start(const Receive &receive, const Address *from) override
+	{
+		return wholly([&] { return post_receive(receive, from); });
+	}
+
+	void on_ready(int fd, std::uint32_t events) override
+	{
+		wholly([&] { fd == timer_.get() ? on_tick() : on_socket(events); });
+	}
+
 	void linger() override;
 
+	ssize_t transmit(const Transfer &transfer, const Address &to);
+	ssize_t post_receive(const Receive &receive, const Address *from);
+	void on_socket(std::uint32_t events);
 	int try_start(const Transfer &transfer, Peer &peer);
 	std::array<pollfd, 2> watched() const;
 	void progress();
-	bool read_messages();
+	void read_messages();
 	void dispatch(const Address &from, Bytes message);
 	void on_request(Peer &peer, const wire::Header &header, Bytes payload);
 	int probe(Peer &peer, std::uint8_t flags);
@@ -91,7 +128,7 @@ private:
 	const std::unique_ptr<std::byte[]> storage_{new std::byte[Port::batch * longest_message]};
 	std::array<Buffer, Port::batch> slots_;
 	Descriptor timer_;
-	bool ticking_ = false;
+	bool ticking_ = false, spoilt_ = false;
 	// The socket may hold reports of what give_up() took back. Until those are read, SRD
 	// cancels every further request.
 	bool cancelled_ = false;
@@ -104,7 +141,7 @@ int ReliableEndpoint::try_start(const Transfer &transfer, Peer &peer)
 	return peer.untold != 0 ? std::exchange(peer.untold, 0) : initiator_.start(transfer, peer);
 }
 
-ssize_t ReliableEndpoint::start(const Transfer &transfer, const Address &to)
+ssize_t ReliableEndpoint::transmit(const Transfer &transfer, const Address &to)
 {
 	auto *const found = transport_.find_or_add(to);
 
@@ -131,7 +168,7 @@ ssize_t ReliableEndpoint::start(const Transfer &transfer, const Address &to)
 	return 0;
 }
 
-ssize_t ReliableEndpoint::start(const Receive &receive, const Address *from)
+ssize_t ReliableEndpoint::post_receive(const Receive &receive, const Address *from)
 {
 	// A program that only peeks always finds a completion, and might never wait for one.
 	if ((receive.flags & FI_PEEK) != 0)
@@ -165,26 +202,20 @@ void ReliableEndpoint::progress()
 			on_ready(entry.fd, entry.revents);
 }
 
-void ReliableEndpoint::on_ready(int fd, std::uint32_t events)
+void ReliableEndpoint::on_socket(std::uint32_t events)
 {
-	if (fd == timer_.get())
-		return on_tick();
 	// Messages first: a peer that has gone may have answered before it went.
-	const bool lost = (events & EPOLLIN) != 0 && !read_messages();
-
+	if ((events & EPOLLIN) != 0)
+		read_messages();
 	if ((events & EPOLLERR) != 0)
 		read_outcomes();
 	settle((events & EPOLLOUT) != 0);
-	if (lost)
-		throw std::bad_alloc();
 }
 
-// Returns false if one was lost for want of memory. The socket will not give any of them again.
-bool ReliableEndpoint::read_messages()
+void ReliableEndpoint::read_messages()
 {
 	std::array<Arrival, Port::batch> arrivals;
 	auto count = arrivals.size();
-	bool all = true;
 
 	for (int round = 0;
 	     round < batches_at_once && count == arrivals.size() && !receive_side.full(); round++) {
@@ -192,18 +223,11 @@ bool ReliableEndpoint::read_messages()
 		for (std::size_t i = 0; i < count; i++) {
 			const auto &[from, size] = arrivals[i];
 
-			try {
-				// One that did not fit is as bad as an empty one.
-				dispatch(from, {&storage_[i * longest_message],
-						size <= longest_message ? size : 0});
-			} catch (const std::bad_alloc &) {
-				if (auto *const peer = transport_.find(from))
-					transport_.mark_broken(*peer, FI_ENOMEM);
-				all = false;
-			}
+			// One that did not fit is as bad as an empty one.
+			dispatch(from, {&storage_[i * longest_message],
+					size <= longest_message ? size : 0});
 		}
 	}
-	return all;
 }
 
 void ReliableEndpoint::dispatch(const Address &from, Bytes message)
@@ -384,7 +408,8 @@ void ReliableEndpoint::linger()
 	using Clock = std::chrono::steady_clock;
 	const auto end = Clock::now() + longest_linger;
 
-	while ((initiator_.holds_copies() || transport_.owes_replies()) && Clock::now() < end) {
+	while (!spoilt_ && (initiator_.holds_copies() || transport_.owes_replies()) &&
+	       Clock::now() < end) {
 		auto entries = watched();
 
 		domain->mutex.unlock();

@@ -52,7 +52,7 @@ void Target::on_write(Peer &peer, const wire::Header &header, Bytes payload)
 	};
 
 	if (header.type == wire::Type::write_offer)
-		return puller_.pull(peer, header, place, memory, finish);
+		return puller_.pull(peer, header, place, Puller::Bound::by_budget, memory, finish);
 	place.fill(payload);
 	finish(0);
 	conclude(peer, header, 0);

@@ -31,8 +31,6 @@ Peer *Transport::find_or_add(const Address &address)
 		});
 	if (peers_.size() >= limits::peers)
 		return nullptr;
-	if (broken_.capacity() <= peers_.size())
-		broken_.reserve(2 * peers_.size() + 1);
 
 	const auto peer = std::make_shared<Peer>();
 

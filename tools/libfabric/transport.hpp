@@ -60,7 +60,7 @@ private:
 	const Port &port_;
 	std::unordered_map<Address, std::shared_ptr<Peer>, AddressHash> peers_;
 	std::list<std::shared_ptr<Peer>> backlog_;
-	std::vector<std::shared_ptr<Peer>> broken_; // has room for all, since memory may be short
+	std::vector<std::shared_ptr<Peer>> broken_;
 	// These start at random, so that a successor at our address is not taken for us.
 	std::uint64_t next_id_;
 	std::uint32_t next_session_;
