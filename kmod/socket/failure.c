@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "socket/channels.h"
 #include "socket/failure.h"
+#include "socket/gaps.h"
 
 void srd_failure_lapse(struct srd_sock *ssk, struct srd_account *account)
 {
@@ -98,6 +99,8 @@ void srd_failure_set_remote(struct srd_sock *ssk, const struct srd_endpoint *rem
 	int error = ssk->remote.port ? -sock_error(&ssk->sk) : 0;
 	struct srd_channel *channel = srd_sock_first_channel(ssk, &ssk->remote);
 
+	if (error && !channel && ssk->error_ordered)
+		srd_gaps_keep_error(ssk, &ssk->remote, error);
 	ssk->remote = *remote;
 	if (error && channel)
 		srd_failure_set(ssk, channel, error, ssk->error_ordered);

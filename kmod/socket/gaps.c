@@ -35,6 +35,16 @@ void srd_gaps_keep(struct srd_sock *ssk, const struct srd_channel *channel)
 	ssk->gaps.count++;
 }
 
+/* The channel to @remote went while its socket still had the @error of an ordered message. */
+void srd_gaps_keep_error(struct srd_sock *ssk, const struct srd_endpoint *remote, int error)
+{
+	struct srd_gap *gap;
+
+	list_for_each_entry(gap, &ssk->gaps.list, node)
+		if (!srd_endpoint_compare(&gap->remote, remote))
+			gap->error = error;
+}
+
 /* Hands the new @channel what earlier ones to its destination have left. */
 void srd_gaps_restore(struct srd_sock *ssk, struct srd_channel *channel)
 {

@@ -6,6 +6,7 @@
 #include "socket/sock.h"
 
 void srd_gaps_keep(struct srd_sock *ssk, const struct srd_channel *channel);
+void srd_gaps_keep_error(struct srd_sock *ssk, const struct srd_endpoint *remote, int error);
 void srd_gaps_restore(struct srd_sock *ssk, struct srd_channel *channel);
 void srd_gaps_purge(struct srd_sock *ssk);
 

@@ -218,4 +218,16 @@ TEST_F_TIMEOUT(direct, beyond_the_limit_no_gap_goes_untold, 100)
 		ASSERT_TRUE(next_tells_gap(port));
 }
 
+TEST_F_TIMEOUT(direct, ordered_error_outlasts_its_channel_and_connection, 100)
+{
+	set_option(net.tx, SOL_SRD, SRD_DELIVERY, SRD_ORDERED);
+	ASSERT_EQ(try_connect(net.tx, net.to), 0);
+	send_with(net.tx, NULL, 0, SIZE, with_deadline(1));
+	pause_for(40 * SECOND);
+	ASSERT_EQ(counter(net.a, "channels"), 0);
+	ASSERT_EQ(try_connect(net.tx, net.to), 0);
+	EXPECT_EQ(try_send(net.tx, NULL, 1, SIZE, 0), -ETIME);
+	EXPECT_TRUE(next_tells_gap(PORT));
+}
+
 TEST_HARNESS_MAIN
