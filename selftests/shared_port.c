@@ -306,6 +306,51 @@ TEST_F(group, connecting_takes_over_a_flow_that_is_open)
 	receive_many(own, 1, COUNT);
 }
 
+static int reusing_socket(void)
+{
+	int fd = srd_open(net.b);
+
+	set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+	require(try_bind(fd, net.to) == 0);
+	return fd;
+}
+
+TEST_F(direct, a_begun_message_stays_behind_when_its_flow_is_taken_over)
+{
+	union address client;
+	int own;
+
+	close(net.rx);
+	net.rx = reusing_socket();
+	link_set(&net.a_link, IFLA_GSO_MAX_SEGS, 1);
+	client = deliver(net.tx, &net.to, net.rx, SIZE).from;
+	link_block_marked(&net.b_link);
+	send_marked_end(net.tx, &net.to, 1, 2 * KIB, NO_ANCILLARY);
+	wait_until(counter(net.b, "rx_packets") >= 2);
+
+	own = reusing_socket();
+	ASSERT_EQ(try_connect(own, client), 0);
+	deliver(net.tx, &net.to, own, SIZE);
+	link_unblock(&net.b_link);
+	EXPECT_TRUE(becomes(net.rx, POLLIN, DEADLINE));
+}
+
+TEST_F(direct, a_socket_that_connects_and_goes_leaves_no_gap)
+{
+	int own;
+
+	close(net.rx);
+	net.rx = reusing_socket();
+	set_option(net.tx, SOL_SRD, SRD_DELIVERY, SRD_ORDERED);
+	send_one(net.tx, &net.to, 0, SIZE);
+	wait_until(!unacknowledged(net.tx));
+	own = reusing_socket();
+	ASSERT_EQ(try_connect(own, receive(net.rx).from), 0);
+	close(own);
+	send_one(net.tx, &net.to, 1, SIZE);
+	EXPECT_FALSE(receive_tells_gap(net.rx, 1));
+}
+
 TEST_F(group, outsiders_cannot_join)
 {
 	int reusing = srd_open(net.b), foreign;

@@ -185,6 +185,8 @@ static enum srd_rejection receive(struct srd_peer *peer, struct srd_packet *pack
 	receiver->heard_at = peer->now;
 
 	raise_floor(receiver, ntohl(data->message) - ntohs(data->message_lag));
+	if (unlikely(receiver->contested))
+		srd_receiver_settle_contest(peer, receiver, packet);
 	if (unlikely(!receiver->channel)) {
 		verdict = keep_detached(peer, receiver, packet);
 		if (verdict)

@@ -202,14 +202,37 @@ void srd_receivers_detach(struct srd_channel *channel)
 		srd_receiver_detach(channel->peer, receiver);
 }
 
-/* The same for a socket that stays open, and so can keep the flows that cannot move. */
-void srd_receivers_let_go(struct srd_channel *channel)
+/* Another socket on the port has connected to the sender. */
+void srd_receivers_contest(struct srd_channel *channel)
 {
-	struct srd_receiver *receiver, *next;
+	struct srd_receiver *receiver;
 
-	list_for_each_entry_safe(receiver, next, &channel->receivers, node)
-		if (srd_receiver_can_move(receiver))
-			srd_receiver_detach(channel->peer, receiver);
+	list_for_each_entry(receiver, &channel->receivers, node)
+		receiver->contested = true;
+}
+
+/* Gives the flow of @packet to that socket, if it is still there. Begun messages stay behind. */
+noinline void srd_receiver_settle_contest(struct srd_peer *peer, struct srd_receiver *receiver,
+					  const struct srd_packet *packet)
+{
+	struct srd_channel *old = receiver->channel, *channel;
+	enum srd_rejection verdict;
+	struct sock *sk;
+
+	if (srd_receiver_is_ordered(receiver) && holds_messages(receiver))
+		return;
+	receiver->contested = false;
+	sk = srd_admission_socket(peer, packet);
+	if (!old || !sk || sk == old->sk || !srd_sock_is_connected(sk, &old->remote))
+		return;
+	channel = srd_admission_find(peer, packet, &verdict);
+	if (!channel)
+		return;
+	receiver->gap = receiver->next;
+	srd_receiver_attach(receiver, channel);
+	if (receiver->partial_count)
+		srd_channel_check_by(channel,
+				     receiver->progress_at + srd_peer_setting(peer, PEER_TIMEOUT));
 }
 
 void srd_receivers_resume(struct srd_channel *channel, u32 room)

@@ -30,6 +30,7 @@ struct srd_receiver {
 	u8 mode;
 	bool scattered;			/* it is one of those few */
 	bool turned_away;		/* it waits to hear that there is room */
+	bool contested;			/* a socket that has connected may be its rightful one */
 
 	/* Ordered flows only */
 	u64 next;			/* the message whose turn it is */
@@ -49,12 +50,14 @@ struct srd_receiver *srd_receiver_create(struct srd_peer *peer, const struct srd
 bool srd_receiver_reserve_more(struct srd_peer *peer, struct srd_receiver *receiver, u64 number);
 void srd_receiver_attach(struct srd_receiver *receiver, struct srd_channel *channel);
 void srd_receiver_detach(struct srd_peer *peer, struct srd_receiver *receiver);
+void srd_receiver_settle_contest(struct srd_peer *peer, struct srd_receiver *receiver,
+				 const struct srd_packet *packet);
 void srd_receiver_forget(struct srd_peer *peer, struct srd_receiver *receiver);
 void srd_receiver_remove_partial(struct srd_receiver *receiver, struct srd_inbound *inbound);
 void srd_receiver_drop_partial(struct srd_receiver *receiver, struct srd_inbound *inbound);
 
 void srd_receivers_detach(struct srd_channel *channel);
-void srd_receivers_let_go(struct srd_channel *channel);
+void srd_receivers_contest(struct srd_channel *channel);
 void srd_receivers_resume(struct srd_channel *channel, u32 room);
 u64 srd_receivers_check(struct srd_channel *channel);
 

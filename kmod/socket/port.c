@@ -236,7 +236,7 @@ void srd_port_claim_flows(struct srd_sock *ssk, const struct srd_hosts *hosts, _
 			continue;
 		channel = srd_sock_find_channel(&other->sk, peer, &remote);
 		if (channel)
-			srd_receivers_let_go(channel);
+			srd_receivers_contest(channel);
 	}
 	srd_peer_unlock(peer);
 }
