@@ -219,13 +219,10 @@ TEST_F(group, members_come_and_go)
 	read_reports(net.tx, net.to, ECONNREFUSED, 0, 1);
 }
 
-TEST_F(group, closing_fails_only_what_it_had_half_received)
+/* After one message, the first member closes while it has half of some more. */
+static void leave_amid_messages(int count)
 {
-	int count = 2 * MEMBERS, failed = 0;
-
 	link_set(&net.a_link, IFLA_GSO_MAX_SEGS, 1);
-	send_one(net.tx, &net.to, 0, 100);
-	serve(0, 1);
 	link_block_marked(&net.b_link);
 	for (int i = 0; i < count; i++)
 		send_marked_end(net.tx, &net.to, i, 2 * KIB, NO_ANCILLARY);
@@ -233,6 +230,15 @@ TEST_F(group, closing_fails_only_what_it_had_half_received)
 	leave(0);
 	link_unblock(&net.b_link);
 	wait_until(!unacknowledged(net.tx));
+}
+
+TEST_F(group, closing_fails_only_what_it_had_half_received)
+{
+	int count = 2 * MEMBERS, failed = 0;
+
+	send_one(net.tx, &net.to, 0, 100);
+	serve(0, 1);
+	leave_amid_messages(count);
 
 	for (; events(net.tx) & POLLERR; failed++)
 		next_report(net.tx);
@@ -248,19 +254,12 @@ TEST_F(group, message_that_moves_meets_the_new_filter)
 	struct sock_fprog drop_all = { 1, &(struct sock_filter)BPF_STMT(BPF_RET | BPF_K, 0) };
 	int count = 2 * MEMBERS;
 
-	link_set(&net.a_link, IFLA_GSO_MAX_SEGS, 1);
 	send_one(net.tx, &net.to, 0, 100);
 	serve(0, 1);
 	for (int i = 1; i < MEMBERS; i++)
 		must(setsockopt(members[i].fd, SOL_SOCKET, SO_ATTACH_FILTER, &drop_all,
 				sizeof(drop_all)));
-	link_block_marked(&net.b_link);
-	for (int i = 0; i < count; i++)
-		send_marked_end(net.tx, &net.to, i, 2 * KIB, NO_ANCILLARY);
-	wait_until(counter(net.b, "rx_packets") >= count + 2);
-	leave(0);
-	link_unblock(&net.b_link);
-	wait_until(!unacknowledged(net.tx));
+	leave_amid_messages(count);
 	EXPECT_EQ(poll(members, MEMBERS, 0), 0);
 	EXPECT_EQ(counter(net.a, "tx_failed"), count);
 }
