@@ -103,6 +103,7 @@
 #include "transparent/resequence.c"
 #include "transparent/tunnel.c"
 
+#include "netlink/asker.c"
 #include "netlink/config.c"
 #include "netlink/events.c"
 #include "netlink/keys.c"

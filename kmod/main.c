@@ -8,6 +8,7 @@
 #include "core/charge.h"
 #include "core/pages.h"
 #include "core/stock.h"
+#include "netlink/asker.h"
 #include "netlink/netlink.h"
 #include "peer/table.h"
 #include "peer/token.h"
@@ -141,6 +142,7 @@ static const struct {
 	{ srd_sock_cache_create, srd_sock_cache_destroy },
 	{ NULL, srd_pages_free },
 	{ srd_stock_create, srd_stock_destroy },
+	{ srd_askers_watch, srd_askers_unwatch },
 	{ register_namespaces, unregister_namespaces },
 	{ open_initial_port },
 	{ srd_token_watch_addresses, srd_token_unwatch_addresses },

@@ -974,7 +974,8 @@ operations:
       doc: >-
         Sends one probe to ``remote``. The reply has the request's sequence
         number, and may come after the ack. The kernel notices a timeout up to 2
-        s late, so a caller should keep its own.
+        s late, so a caller should keep its own. Closing the socket discards the
+        replies that are still to come.
       attribute-set: ping
       do:
         request:

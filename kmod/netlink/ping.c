@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Pings. The result follows the ack, since waiting here would hold up all generic netlink. */
 #include "core/policy.h"
+#include "netlink/asker.h"
 #include "netlink/netlink.h"
 #include "peer/ping.h"
 #include "socket/cgroup.h"
@@ -11,6 +12,7 @@
 
 struct ping_request {
 	struct srd_ping ping;
+	struct srd_asker *asker;	/* a reference */
 	u32 portid;
 	u32 sequence;
 };
@@ -50,6 +52,12 @@ static int route_ping(struct genl_info *info, struct srd_hosts *hosts)
 	return err;
 }
 
+static void free_ping_request(struct ping_request *request)
+{
+	srd_asker_put(request->asker);
+	kfree(request);
+}
+
 static void send_result(struct srd_net *sn, struct srd_ping *ping, int error)
 {
 	struct ping_request *request = container_of(ping, struct ping_request, ping);
@@ -65,9 +73,9 @@ static void send_result(struct srd_net *sn, struct srd_ping *ping, int error)
 		nlmsg_free(reply);
 	} else {
 		genlmsg_end(reply, header);
-		genlmsg_unicast(sn->net, reply, request->portid);
+		srd_asker_reply(request->asker, reply);
 	}
-	kfree(request);
+	free_ping_request(request);
 }
 
 int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info)
@@ -102,6 +110,11 @@ int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info)
 	request = kzalloc(sizeof(*request), GFP_KERNEL_ACCOUNT);
 	if (!request)
 		return -ENOMEM;
+	request->asker = srd_asker_get(info);
+	if (!request->asker) {
+		kfree(request);
+		return -ENOMEM;
+	}
 	request->portid = info->snd_portid;
 	request->sequence = info->snd_seq;
 	request->ping.path = get_u32_or(info->attrs[SRD_A_PING_PATH], SRD_PATH_NONE);
@@ -112,6 +125,6 @@ int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info)
 	if (err == -ENOBUFS)
 		GENL_SET_ERR_MSG(info, "Too many peers, or too many pings to this one");
 	if (err)
-		kfree(request);
+		free_ping_request(request);
 	return err;
 }

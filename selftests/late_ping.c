@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A ping's result goes to the socket that asked, and not to the next one with its port id. */
+#include "lib/test.h"
+#include "lib/peer.h"
+
+#define PINGS	2
+
+static int with_our_id(int fd)
+{
+	struct sockaddr_nl name = { .nl_family = AF_NETLINK, .nl_pid = 0x5eed };
+
+	must(bind(fd, (struct sockaddr *)&name, sizeof(name)));
+	return fd;
+}
+
+static int start_pings(void)
+{
+	int fd = with_our_id(command_socket(net.a));
+	struct request request;
+
+	for (int i = 0; i < PINGS; i++) {
+		start_command(&request, SRD_CMD_PING, 0);
+		put_ip(&request, SRD_A_PING_REMOTE, net.to);
+		request_put_u32(&request, SRD_A_PING_TIMEOUT, 2 * DEADLINE / MS);
+		require(send_command_on(fd, &request, NULL, NULL) == 0);
+	}
+	return fd;
+}
+
+/* The first ping that gets through fetches a token, with which all the others are sent again. */
+static void require_results(int fd, int count)
+{
+	struct request reply;
+
+	network_resume(&net);
+	ping(net.a, net.to);
+	for (int i = 0; i < count; i++) {
+		require(becomes(fd, POLLIN, DEADLINE));
+		must(recv(fd, &reply, sizeof(reply), 0));
+		require(attribute(&reply.header, SRD_A_PING_RTT));
+	}
+	require(!becomes(fd, POLLIN, QUIET));
+}
+
+TEST_F(direct, next_socket_gets_nothing)
+{
+	network_stall(&net);
+	close(start_pings());
+	require_results(with_our_id(command_socket(net.a)), 0);
+}
+
+TEST_F(direct, next_socket_gets_only_its_own)
+{
+	network_stall(&net);
+	close(start_pings());
+	require_results(start_pings(), PINGS);
+}
+
+TEST_F(direct, same_id_elsewhere_changes_nothing)
+{
+	int fd;
+
+	network_stall(&net);
+	fd = start_pings();
+	close(with_our_id(host_socket(net.a, AF_NETLINK, SOCK_RAW, NETLINK_ROUTE)));
+	close(with_our_id(command_socket(net.b)));
+	require_results(fd, PINGS);
+}
+
+TEST_HARNESS_MAIN
