@@ -193,7 +193,7 @@ static bool next_tells_gap(int port)
 {
 	union address to = with_port(net.to, port);
 
-	if (!same_address(local_address(net.rx), to)) {
+	if (port_of(local_address(net.rx)) != port) {
 		close(net.rx);
 		net.rx = srd_bound(net.b, to);
 	}

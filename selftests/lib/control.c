@@ -193,11 +193,13 @@ void put_secret(struct request *request, int key)
 void give_key(struct host *host, int key)
 {
 	struct request request;
+	int error;
 
 	start_command(&request, SRD_CMD_KEY_ADD, 0);
 	put_secret(&request, key);
-	if (send_command(host, &request, NULL, NULL))
-		fail("adding a key: %s", request.complaint);
+	error = send_command(host, &request, NULL, NULL);
+	if (error)
+		fail("adding a key: %s. %s", strerror(-error), request.complaint);
 }
 
 int try_configure(struct host *host, const char *name, uint64_t value)
