@@ -24,6 +24,7 @@
 #include "wire/egress.c"
 #include "wire/ingress.c"
 #include "wire/listener.c"
+#include "wire/nesting.c"
 #include "wire/packet.c"
 #include "wire/route.c"
 

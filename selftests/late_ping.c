@@ -4,13 +4,25 @@
 #include "lib/peer.h"
 
 #define PINGS	2
+/* Above every pid, which is what the kernel gives to other sockets. */
+#define PORT_ID	0x5eed0000
 
 static int with_our_id(int fd)
 {
-	struct sockaddr_nl name = { .nl_family = AF_NETLINK, .nl_pid = 0x5eed };
+	struct sockaddr_nl name = { .nl_family = AF_NETLINK, .nl_pid = PORT_ID };
 
 	must(bind(fd, (struct sockaddr *)&name, sizeof(name)));
 	return fd;
+}
+
+/* ARP comes first, since a probe that it holds up too long is lost for good. */
+static void stall_before_any_token(void)
+{
+	int listener = host_socket(net.b, AF_INET, SOCK_DGRAM, 0);
+
+	require(try_bind(listener, net.to) == 0);
+	deliver(host_socket(net.a, AF_INET, SOCK_DGRAM, 0), &net.to, listener, 100);
+	network_stall(&net);
 }
 
 static int start_pings(void)
@@ -44,14 +56,14 @@ static void require_results(int fd, int count)
 
 TEST_F(direct, next_socket_gets_nothing)
 {
-	network_stall(&net);
+	stall_before_any_token();
 	close(start_pings());
 	require_results(with_our_id(command_socket(net.a)), 0);
 }
 
 TEST_F(direct, next_socket_gets_only_its_own)
 {
-	network_stall(&net);
+	stall_before_any_token();
 	close(start_pings());
 	require_results(start_pings(), PINGS);
 }
@@ -60,7 +72,7 @@ TEST_F(direct, same_id_elsewhere_changes_nothing)
 {
 	int fd;
 
-	network_stall(&net);
+	stall_before_any_token();
 	fd = start_pings();
 	close(with_our_id(host_socket(net.a, AF_NETLINK, SOCK_RAW, NETLINK_ROUTE)));
 	close(with_our_id(command_socket(net.b)));

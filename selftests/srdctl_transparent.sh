@@ -135,8 +135,44 @@ what_a_device_may_encrypt_is_passed_by() {
 	has_tunnel_to 10.8.0.2 || fail "with no policy, the packet was still passed by"
 }
 
+# A tap hands netlink messages to a device at once. This one leads to the peer that they tell of.
+tapped_netlink_may_be_carried() {
+	at a0 ip -batch - <<-END || fail "no tap"
+		link add mirror up type vxlan id 1 remote 10.0.0.2 dstport 4789
+		link add tap up type nlmon
+	END
+	at a0 tc -batch - <<-END || fail "no mirror"
+		qdisc add dev tap clsact
+		filter add dev tap egress matchall action mirred egress mirror dev mirror
+	END
+	ctl 0 config set peer 10.0.0.2 transparent tcp+udp
+	ctl 0 ping -c 2 10.0.0.2
+	output=$(at a0 ip -j -s link show mirror)
+	holds '.[0].stats64.tx.packets > 0'
+}
+
+path_asks_for_a_key() { # INDEX
+	at a0 ip xfrm state flush
+	srdctl -n "${NS_PREFIX}a0" ping -c 1 --path "$1" 10.0.0.2 >/dev/null 2>&1
+	grep -q acquire "$scratch/requests"
+}
+
+# IPsec asks from inside the lookup of a path's route, under the peer's lock.
+a_tapped_request_for_a_key_is_passed_by() {
+	local monitor
+
+	ctl 0 -j ping -c 1 -W 60 --all-paths 10.0.0.2
+	at a0 ip xfrm policy add dst 10.0.0.2 proto udp sport "$(jq '.paths[1].port' <<<"$output")" \
+		dir out tmpl proto esp || fail "no policy"
+	ip -n "${NS_PREFIX}a0" xfrm monitor acquire >"$scratch/requests" &
+	monitor=$!
+	wait_until path_asks_for_a_key 1
+	kill $monitor
+}
+
 begin nft
 direct || exit
 run_cases add_and_del is_part_of_the_configuration says_why_traffic_is_not_carried \
 	the_receivers_firewall_applies the_senders_firewall_applies \
-	tunnels_in_tunnels_do_not_exhaust_the_stack what_a_device_may_encrypt_is_passed_by
+	tunnels_in_tunnels_do_not_exhaust_the_stack what_a_device_may_encrypt_is_passed_by \
+	tapped_netlink_may_be_carried a_tapped_request_for_a_key_is_passed_by

@@ -4,12 +4,13 @@
 
 #include "netlink/asker.h"
 
-/* Owned by the requests that it awaits. askers_lock guards the tree, @node and @requests. */
+/* Owned by its requests, and then their replies. askers_lock guards the tree and what varies. */
 struct srd_asker {
-	struct rb_node node;	/* empty once the socket has closed */
+	struct rb_node node;	/* in the tree until @closed */
 	struct net *net;
 	u32 portid;
 	u32 requests;
+	bool closed;		/* also read under RCU */
 };
 
 static DEFINE_SPINLOCK(askers_lock);
@@ -55,24 +56,30 @@ void srd_asker_put(struct srd_asker *asker)
 {
 	spin_lock_bh(&askers_lock);
 	if (!--asker->requests) {
-		if (!RB_EMPTY_NODE(&asker->node))
+		if (!asker->closed)
 			rb_erase(&asker->node, &askers);
 		kfree(asker);
 	}
 	spin_unlock_bh(&askers_lock);
 }
 
-/* Consumes @reply. It is sent under the lock, so that none follows the end of close(). */
-void srd_asker_reply(struct srd_asker *asker, struct sk_buff *reply)
+/* Consumes @reply and its reference. Call with bottom halves off and no lock held. */
+void srd_asker_reply(struct sk_buff *reply)
 {
-	spin_lock_bh(&askers_lock);
-	if (RB_EMPTY_NODE(&asker->node))
+	struct srd_asker *asker = srd_asker_of(reply);
+
+	srd_asker_of(reply) = NULL;
+	if (READ_ONCE(asker->closed))
 		nlmsg_free(reply);
 	else
 		genlmsg_unicast(asker->net, reply, asker->portid);
-	spin_unlock_bh(&askers_lock);
+	srd_asker_put(asker);
 }
 
+/*
+ * The id is free a moment before this runs. A socket that another thread opens
+ * in that moment can get a stray reply, or lose its own.
+ */
 static int netlink_socket_closed(struct notifier_block *block, unsigned long event, void *data)
 {
 	const struct netlink_notify *closed = data;
@@ -85,9 +92,12 @@ static int netlink_socket_closed(struct notifier_block *block, unsigned long eve
 	node = rb_find(&key, &askers, compare_asker_key);
 	if (node) {
 		rb_erase(node, &askers);
-		RB_CLEAR_NODE(node);
+		WRITE_ONCE(rb_entry(node, struct srd_asker, node)->closed, true);
 	}
 	spin_unlock_bh(&askers_lock);
+	/* So that no reply follows the end of close(). */
+	if (node)
+		synchronize_rcu();
 	return NOTIFY_DONE;
 }
 

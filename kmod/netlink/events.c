@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sends a peer's events to the multicast group. */
+/* Writes the messages of a peer's events. */
 #include "netlink/netlink.h"
 #include "peer/peer.h"
 
@@ -13,13 +13,13 @@ static bool put_details(struct sk_buff *skb, const struct srd_event *event)
 				nla_put_u32(skb, SRD_A_EVENT_OLD_MTU, event->old_mtu)));
 }
 
-void srd_netlink_publish(struct srd_net *sn, const struct srd_event *event)
+struct sk_buff *srd_netlink_event(struct srd_net *sn, const struct srd_event *event)
 {
 	struct sk_buff *skb;
 	void *header;
 
 	if (!srd_netlink_has_listeners(sn))
-		return;
+		return NULL;
 	skb = srd_netlink_begin_reply(0, 0, SRD_CMD_EVENT, &header);
 	if (!skb || !srd_netlink_put_hosts(skb, event->hosts) ||
 	    nla_put_u32(skb, SRD_A_EVENT_TYPE, event->type) ||
@@ -27,8 +27,8 @@ void srd_netlink_publish(struct srd_net *sn, const struct srd_event *event)
 	    !put_details(skb, event)) {
 		srd_count(sn, no_memory);
 		nlmsg_free(skb);
-		return;
+		return NULL;
 	}
 	genlmsg_end(skb, header);
-	srd_netlink_multicast(sn, skb);
+	return skb;
 }

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
+#include "netlink/asker.h"
 #include "netlink/netlink.h"
+#include "peer/upcall.h"
 #include "peer/mtu.h"
 #include "socket/family.h"
 #include "wire/format.h"
 #include "wire/listener.h"
+#include "wire/nesting.h"
 
 #define NAME_MAX_LENGTH	31
 #define REPLY_SIZE	160
@@ -186,9 +189,17 @@ bool srd_netlink_has_listeners(struct srd_net *sn)
 	       genl_has_listeners(&srd_genl_family, sn->net, 0);
 }
 
-void srd_netlink_multicast(struct srd_net *sn, struct sk_buff *skb)
+/* A tap can take the message into the stack, and so back to us. */
+void srd_netlink_send(struct srd_net *sn, const struct srd_hosts *hosts, struct sk_buff *skb)
 {
-	genlmsg_multicast_netns(&srd_genl_family, sn->net, skb, 0, 0, GFP_ATOMIC);
+	struct srd_nesting call;
+
+	srd_nesting_enter(&call, hosts);
+	if (srd_asker_of(skb))
+		srd_asker_reply(skb);
+	else
+		genlmsg_multicast_netns(&srd_genl_family, sn->net, skb, 0, 0, GFP_ATOMIC);
+	srd_nesting_leave(&call);
 }
 
 static int info_get(struct sk_buff *skb, struct genl_info *info)

@@ -34,7 +34,6 @@ int srd_netlink_draft_rule(struct srd_policy *policy, const struct nlattr *nest,
 bool srd_netlink_put_hosts(struct sk_buff *skb, const struct srd_hosts *hosts);
 bool srd_netlink_put_key(struct sk_buff *skb, int type, struct srd_net *sn, u32 serial);
 bool srd_netlink_has_listeners(struct srd_net *sn);
-void srd_netlink_multicast(struct srd_net *sn, struct sk_buff *skb);
 
 int srd_netlink_config_get(struct sk_buff *skb, struct netlink_callback *cb);
 int srd_netlink_config_set(struct sk_buff *skb, struct genl_info *info);

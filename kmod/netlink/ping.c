@@ -58,7 +58,7 @@ static void free_ping_request(struct ping_request *request)
 	kfree(request);
 }
 
-static void send_result(struct srd_net *sn, struct srd_ping *ping, int error)
+static struct sk_buff *write_result(struct srd_net *sn, struct srd_ping *ping, int error)
 {
 	struct ping_request *request = container_of(ping, struct ping_request, ping);
 	void *header;
@@ -71,11 +71,13 @@ static void send_result(struct srd_net *sn, struct srd_ping *ping, int error)
 		     nla_put_u64_64bit(reply, SRD_A_PING_RTT, ping->rtt, SRD_A_PING_PAD))) {
 		srd_count(sn, no_memory);
 		nlmsg_free(reply);
-	} else {
-		genlmsg_end(reply, header);
-		srd_asker_reply(request->asker, reply);
+		free_ping_request(request);
+		return NULL;
 	}
-	free_ping_request(request);
+	genlmsg_end(reply, header);
+	srd_asker_of(reply) = request->asker;
+	kfree(request);
+	return reply;
 }
 
 int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info)
@@ -120,7 +122,7 @@ int srd_netlink_ping(struct sk_buff *skb, struct genl_info *info)
 	request->ping.path = get_u32_or(info->attrs[SRD_A_PING_PATH], SRD_PATH_NONE);
 	request->ping.size = get_u32_or(info->attrs[SRD_A_PING_SIZE], 0);
 	request->ping.timeout_ms = timeout;
-	request->ping.done = send_result;
+	request->ping.done = write_result;
 	err = srd_ping(sn, &hosts, &request->ping);
 	if (err == -ENOBUFS)
 		GENL_SET_ERR_MSG(info, "Too many peers, or too many pings to this one");

@@ -19,8 +19,12 @@ static const char *const reason_words[] = {
 
 static void tell(struct srd_peer *peer, struct srd_event event)
 {
+	struct sk_buff *skb;
+
 	event.hosts = &peer->hosts;
-	srd_netlink_publish(peer->sn, &event);
+	skb = srd_netlink_event(peer->sn, &event);
+	if (skb)
+		srd_peer_post(peer, skb);
 }
 
 /* The path's state has changed. Being avoided is too common for more than a trace. */

@@ -207,7 +207,10 @@ noinline void srd_peer_unlock(struct srd_peer *peer)
 	for (; skb; skb = next) {
 		next = skb->next;
 		skb_mark_not_on_list(skb);
-		srd_seal_and_send(sn, &peer->hosts, skb);
+		if (likely(skb->protocol))
+			srd_seal_and_send(sn, &peer->hosts, skb);
+		else
+			srd_netlink_send(sn, &peer->hosts, skb);
 	}
 	local_bh_enable();
 }

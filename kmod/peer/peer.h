@@ -147,6 +147,7 @@ static inline void srd_peer_lock(struct srd_peer *peer)
 	peer->now = ktime_get_ns();
 }
 
+/* @skb is a wrapped packet, or a netlink message, which has no protocol. */
 static inline void srd_peer_post(struct srd_peer *peer, struct sk_buff *skb)
 {
 	*peer->outbox_end = skb;

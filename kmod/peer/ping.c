@@ -7,9 +7,13 @@
 
 static void end_ping(struct srd_peer *peer, struct srd_ping *ping, int error)
 {
+	struct sk_buff *result;
+
 	list_del(&ping->node);
 	peer->ping_count--;
-	ping->done(peer->sn, ping, error);
+	result = ping->done(peer->sn, ping, error);
+	if (result)
+		srd_peer_post(peer, result);
 }
 
 static void launch(struct srd_peer *peer, struct srd_ping *ping)

@@ -12,8 +12,8 @@ struct srd_ping {
 	u32 timeout_ms;	/* in; honoured at the next sweep */
 	u32 rtt;	/* out */
 	u16 port;	/* out */
-	/* Called once, under the peer's lock, and takes the ping back. */
-	void (*done)(struct srd_net *sn, struct srd_ping *ping, int error);
+	/* Called once, under the peer's lock, and takes the ping back. May return a reply. */
+	struct sk_buff *(*done)(struct srd_net *sn, struct srd_ping *ping, int error);
 
 	struct list_head node;
 	u64 number;

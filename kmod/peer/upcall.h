@@ -109,6 +109,9 @@ void srd_receivers_clear(struct srd_peer *peer);
 /* The module or the namespace is going: give up every channel. */
 void srd_channels_abort(struct srd_peer *peer);
 
-void srd_netlink_publish(struct srd_net *sn, const struct srd_event *event);
+/* The message that tells of @event, or NULL. */
+struct sk_buff *srd_netlink_event(struct srd_net *sn, const struct srd_event *event);
+/* Sends that, or a ping's result. This one needs bottom halves off, and no lock held. */
+void srd_netlink_send(struct srd_net *sn, const struct srd_hosts *hosts, struct sk_buff *skb);
 
 #endif /* SRD_PEER_UPCALL_H */

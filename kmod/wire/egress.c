@@ -6,15 +6,7 @@
 
 #include "core/pages.h"
 #include "wire/egress.h"
-
-/* A call of srd_egress_send(), on whose stack it lies. */
-struct sending {
-	const struct srd_hosts *hosts;
-	const struct sending *outer;
-};
-
-/* This CPU's innermost one. Used with bottom halves off. */
-static DEFINE_PER_CPU(const struct sending *, innermost);
+#include "wire/nesting.h"
 
 /* An skb that holds @headers and has @tailroom, or NULL. Call with bottom halves off. */
 __always_inline struct sk_buff *srd_egress_alloc(const struct srd_departure *departure,
@@ -130,40 +122,17 @@ void srd_egress_describe(const struct sk_buff *skb, struct srd_hosts *hosts,
 __always_inline void srd_egress_send(struct srd_net *sn, const struct srd_hosts *hosts,
 				     struct sk_buff *skb)
 {
-	struct sending this = { hosts, this_cpu_read(innermost) };
+	struct srd_nesting call;
 	int err;
 
-	this_cpu_write(innermost, &this);
+	srd_nesting_enter(&call, hosts);
 	rcu_read_lock();
 	if (skb->protocol == htons(ETH_P_IP))
 		err = ip_local_out(sn->net, NULL, skb);
 	else
 		err = ip6_local_out(sn->net, NULL, skb);
 	rcu_read_unlock();
-	this_cpu_write(innermost, this.outer);
+	srd_nesting_leave(&call);
 	if (unlikely(net_xmit_eval(err)))
 		srd_drop(sn, NULL, tx_dropped, 1);
-}
-
-/* For a hook in the stack: is the caller inside the sending of a packet between @hosts? */
-bool srd_egress_is_sending(const struct srd_hosts *hosts)
-{
-	const struct sending *call;
-
-	for (call = this_cpu_read(innermost); call; call = call->outer)
-		if (ipv6_addr_equal(&call->hosts->local, &hosts->local) &&
-		    ipv6_addr_equal(&call->hosts->remote, &hosts->remote))
-			return true;
-	return false;
-}
-
-/* Likewise: inside the sending of how many packets? */
-u32 srd_egress_depth(void)
-{
-	const struct sending *call;
-	u32 depth = 0;
-
-	for (call = this_cpu_read(innermost); call; call = call->outer)
-		depth++;
-	return depth;
 }

@@ -46,7 +46,5 @@ void srd_egress_fit(struct srd_net *sn, struct sk_buff *skb);
 void srd_egress_describe(const struct sk_buff *skb, struct srd_hosts *hosts,
 			 struct srd_departure *departure);
 void srd_egress_send(struct srd_net *sn, const struct srd_hosts *hosts, struct sk_buff *skb);
-bool srd_egress_is_sending(const struct srd_hosts *hosts);
-u32 srd_egress_depth(void);
 
 #endif /* SRD_WIRE_EGRESS_H */

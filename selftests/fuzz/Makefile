@@ -11,8 +11,8 @@ BUILD		:= $(TOP)/build/fuzz
 INSTRUMENT	:= -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
 # These talk to the rest of the kernel or keep its tables. lib/host.c takes their place.
-LEFT_OUT	:= core/charge.c wire/egress.c wire/ingress.c wire/listener.c wire/route.c \
-		   peer/table.c
+LEFT_OUT	:= core/charge.c wire/egress.c wire/ingress.c wire/listener.c wire/nesting.c \
+		   wire/route.c peer/table.c
 MODULE		:= $(filter-out $(LEFT_OUT),$(patsubst $(TOP)/kmod/%,%,\
 			$(wildcard $(patsubst %,$(TOP)/kmod/%/*.c,core wire peer channel))))
 

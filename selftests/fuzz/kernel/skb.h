@@ -39,6 +39,7 @@ struct sk_buff {
 	char cb[48] __aligned(8);
 	u8 *head, *data, *end;
 	u32 len, data_len, truesize;
+	__be16 protocol;
 	bool head_frag;		/* @head is part of a page */
 	bool doomed;		/* the network will lose it */
 	/* Allocated apart, so that a write past @end is seen. */

@@ -198,8 +198,14 @@ struct srd_issuer *srd_peers_issuer(struct srd_net *sn)
 	return &host_of(sn)->issuer;
 }
 
-void srd_netlink_publish(struct srd_net *sn, const struct srd_event *event)
+struct sk_buff *srd_netlink_event(struct srd_net *sn, const struct srd_event *event)
 {
+	return NULL;
+}
+
+void srd_netlink_send(struct srd_net *sn, const struct srd_hosts *hosts, struct sk_buff *skb)
+{
+	require(!"a packet was not wrapped");
 }
 
 struct dst_entry *srd_route_lookup(struct srd_net *sn, struct srd_hosts *hosts,
@@ -246,6 +252,7 @@ void srd_egress_wrap(struct srd_net *sn, struct sk_buff *skb, const struct srd_d
 	require(outer + skb->len <= U16_MAX);
 	/* With a key, what cannot be cut may go in IP fragments. */
 	require(sn->keyed || size <= dst_mtu(departure->route));
+	skb->protocol = htons(0x0800);
 	skb->doomed = (host->lost_above && size > host->lost_above) ||
 		      host->lost_paths & BIT(ntohs(departure->source_port) % 8);
 	skb_shinfo(skb)->gso_size = skb->len > segment_size ? segment_size : 0;
