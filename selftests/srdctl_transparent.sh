@@ -159,15 +159,16 @@ path_asks_for_a_key() { # INDEX
 
 # IPsec asks from inside the lookup of a path's route, under the peer's lock.
 a_tapped_request_for_a_key_is_passed_by() {
-	local monitor
+	local monitor port
 
 	ctl 0 -j ping -c 1 -W 60 --all-paths 10.0.0.2
-	at a0 ip xfrm policy add dst 10.0.0.2 proto udp sport "$(jq '.paths[1].port' <<<"$output")" \
-		dir out tmpl proto esp || fail "no policy"
+	port=$(jq '.paths[1].port' <<<"$output")
+	at a0 ip xfrm policy add dst 10.0.0.2 proto udp sport "$port" dir out tmpl proto esp ||
+		fail "no policy"
 	ip -n "${NS_PREFIX}a0" xfrm monitor acquire >"$scratch/requests" &
 	monitor=$!
 	wait_until path_asks_for_a_key 1
-	kill $monitor
+	kill "$monitor"
 }
 
 begin nft
