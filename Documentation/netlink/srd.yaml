@@ -1044,7 +1044,8 @@ operations:
       name: event
       doc: >-
         Reports a change in a peer or a path. Paths are probed only while there
-        is traffic, so an idle peer causes no events.
+        is traffic, so an idle peer causes no events. Two that are raised at once on
+        different CPUs can arrive out of order; ``time`` gives the true one.
       attribute-set: event
       mcgrp: events
       event:
