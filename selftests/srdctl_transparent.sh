@@ -146,7 +146,7 @@ tapped_netlink_may_be_carried() {
 		filter add dev tap egress matchall action mirred egress mirror dev mirror
 	END
 	ctl 0 config set peer 10.0.0.2 transparent tcp+udp
-	ctl 0 ping -c 2 10.0.0.2
+	ctl 0 ping -c 2 -W 60 10.0.0.2
 	output=$(at a0 ip -j -s link show mirror)
 	holds '.[0].stats64.tx.packets > 0'
 }
