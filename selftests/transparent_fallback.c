@@ -46,8 +46,11 @@ static void swallow_srd(void)
 {
 	int hole = host_socket(net.b, AF_INET, SOCK_DGRAM, 0);
 
+	/* A packet that found the port shut in between would show that b has no module. */
+	link_block(&net.b_link);
 	configure(net.b, "udp-port", DEFAULT_UDP_PORT + 1);
 	require(try_bind(hole, wildcard(AF_INET, DEFAULT_UDP_PORT)) == 0);
+	link_unblock(&net.b_link);
 }
 
 TEST_F(direct, srd_is_blocked_from_now_on)
