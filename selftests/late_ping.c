@@ -28,14 +28,9 @@ static void stall_before_any_token(void)
 static int start_pings(void)
 {
 	int fd = with_our_id(command_socket(net.a));
-	struct request request;
 
-	for (int i = 0; i < PINGS; i++) {
-		start_command(&request, SRD_CMD_PING, 0);
-		put_ip(&request, SRD_A_PING_REMOTE, net.to);
-		request_put_u32(&request, SRD_A_PING_TIMEOUT, 2 * DEADLINE / MS);
-		require(send_command_on(fd, &request, NULL, NULL) == 0);
-	}
+	for (int i = 0; i < PINGS; i++)
+		require(try_start_ping(fd, net.to) == 0);
 	return fd;
 }
 

@@ -179,15 +179,10 @@ TEST_F(direct, peers_of_a_namespace)
 TEST_F(direct, pings_of_a_peer)
 {
 	int fd = command_socket(net.a);
-	struct request request;
 
 	network_stall(&net);
-	for (int i = 0; i <= PINGS; i++) {
-		start_command(&request, SRD_CMD_PING, 0);
-		put_ip(&request, SRD_A_PING_REMOTE, net.to);
-		request_put_u32(&request, SRD_A_PING_TIMEOUT, 2 * DEADLINE / MS);
-		ASSERT_EQ(send_command_on(fd, &request, NULL, NULL), i < PINGS ? 0 : -ENOBUFS);
-	}
+	for (int i = 0; i <= PINGS; i++)
+		ASSERT_EQ(try_start_ping(fd, net.to), i < PINGS ? 0 : -ENOBUFS);
 	EXPECT_EQ(counter(net.a, "limit_pings"), 1);
 }
 

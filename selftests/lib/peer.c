@@ -97,14 +97,27 @@ static void note_outcome(const struct nlmsghdr *reply, void *outcome)
 	*(int *)outcome = -(int)number_in(reply, SRD_A_PING_ERROR);
 }
 
+static void write_ping(struct request *request, union address remote, int64_t timeout)
+{
+	start_command(request, SRD_CMD_PING, 0);
+	put_ip(request, SRD_A_PING_REMOTE, remote);
+	request_put_u32(request, SRD_A_PING_TIMEOUT, timeout / MS);
+}
+
+int try_start_ping(int fd, union address remote)
+{
+	struct request request;
+
+	write_ping(&request, remote, 2 * DEADLINE);
+	return send_command_on(fd, &request, NULL, NULL);
+}
+
 int try_ping_on(int fd, union address remote)
 {
 	struct request request;
 	int error, outcome = 1;
 
-	start_command(&request, SRD_CMD_PING, 0);
-	put_ip(&request, SRD_A_PING_REMOTE, remote);
-	request_put_u32(&request, SRD_A_PING_TIMEOUT, DEADLINE / MS);
+	write_ping(&request, remote, DEADLINE);
 	error = send_command_on(fd, &request, note_outcome, &outcome);
 	if (!error && outcome > 0) {
 		must(recv(fd, &request, sizeof(request), 0));

@@ -35,6 +35,8 @@ int try_disable_path(struct host *host, union address remote, int index, bool di
 int try_flush(struct host *host, const union address *remote);
 /* Waits for the result, on a command_socket(). Returns 0 or minus the error. */
 int try_ping_on(int fd, union address remote);
+/* The same without waiting, and with a timeout that outlasts DEADLINE. */
+int try_start_ping(int fd, union address remote);
 void ping(struct host *host, union address remote);
 
 #endif
